@@ -1,0 +1,86 @@
+//! Reporting findings and leads.
+
+use std::cell::Cell;
+use std::ops::Deref;
+
+use crate::bindings::prism::lens::host;
+use crate::{Finding, Hit, Lead, Result, Severity, Span, Subject};
+
+/// No prompt has room for more, and the host stops a lens that floods it.
+const MOST_LEADS: u32 = 500;
+
+/// What to say when a rule of the manifest fires. `{name}` stands for a capture of the hit.
+#[derive(Clone, Copy)]
+pub struct Rule<'a> {
+    /// The rule's `id` in `lens.toml`.
+    pub id: &'a str,
+    /// How much it matters.
+    pub severity: Severity,
+    /// What is wrong, in one line.
+    pub title: &'a str,
+    /// Why it matters.
+    pub detail: &'a str,
+    /// What to do.
+    pub fix: &'a str,
+}
+
+impl Rule<'_> {
+    /// The finding for one hit. Set its `cause` or `replacement`, then [`Review::add`] it.
+    pub fn at(&self, hit: &Hit) -> Finding {
+        Finding {
+            rule: self.id.into(),
+            severity: self.severity,
+            at: hit.at.clone(),
+            cause: None,
+            title: hit.fill(self.title),
+            detail: hit.fill(self.detail),
+            fix: hit.fill(self.fix),
+            replacement: None,
+        }
+    }
+}
+
+/// What `check` is given: the [`Subject`], and somewhere to put results.
+pub struct Review<'a> {
+    subject: Subject<'a>,
+    report: &'a host::Report,
+    leads: Cell<u32>,
+}
+
+impl<'a> Review<'a> {
+    #[doc(hidden)]
+    pub fn new(subject: &'a host::Subject, report: &'a host::Report) -> Self {
+        Review { subject: Subject::new(subject), report, leads: Cell::new(0) }
+    }
+
+    /// Reports a defect that the lens is sure of, once for each hit.
+    pub fn report(&self, rule: &Rule, hits: impl IntoIterator<Item = Hit>) -> Result {
+        hits.into_iter().try_for_each(|hit| self.add(&rule.at(&hit)))
+    }
+
+    /// Reports one finding.
+    pub fn add(&self, finding: &Finding) -> Result {
+        self.report.add_finding(finding)
+    }
+
+    /// Points the model at each hit. `{name}` in the note stands for a capture.
+    pub fn leads(&self, note: &str, hits: impl IntoIterator<Item = Hit>) -> Result {
+        hits.into_iter().try_for_each(|hit| self.lead(&hit.at, &hit.fill(note)))
+    }
+
+    /// Points the model at one place. A lead is never reported on its own.
+    pub fn lead(&self, at: &Span, note: &str) -> Result {
+        if self.leads.replace(self.leads.get() + 1) >= MOST_LEADS {
+            return Ok(());
+        }
+        self.report.add_lead(&Lead { at: at.clone(), note: note.into() })
+    }
+}
+
+impl<'a> Deref for Review<'a> {
+    type Target = Subject<'a>;
+
+    fn deref(&self) -> &Subject<'a> {
+        &self.subject
+    }
+}
