@@ -1,0 +1,57 @@
+//! Looks for changes that lose, corrupt or strand stored data.
+
+mod history;
+mod literals;
+mod migrations;
+mod orm;
+mod schema;
+mod sql;
+mod steps;
+mod transactions;
+mod writes;
+
+use prism_lens::prelude::*;
+
+lens!(check, prompt);
+
+fn check(review: &Review) -> Result {
+    let changed = review.files().iter().filter(|file| is_migration(file));
+    let changed: Vec<_> = changed.map(|file| (file, steps::read(review, file))).collect();
+    migrations::check(review, &changed)?;
+    schema::check(review, &changed)?;
+    history::check(review)?;
+    if review.files().iter().any(is_application_code) {
+        writes::check(review)?;
+        transactions::check(review)?;
+    }
+    Ok(())
+}
+
+/// A migration always deserves a model's reading; other code only where a pre-check points.
+fn prompt(subject: &Subject, assignment: &Assignment, role: &str) -> Result<Option<String>> {
+    if assignment.paths().iter().any(|path| subject.file(path).is_some_and(is_migration)) {
+        prism_lens::standard_prompt(subject, assignment, role)
+    } else {
+        prism_lens::only_on_leads(subject, assignment, role)
+    }
+}
+
+/// Some projects keep all their migrations in one source file.
+fn is_migration(file: &File) -> bool {
+    let is_list = file.is("code") && file.name().starts_with("migrations.");
+    (file.is("migration") || is_list) && file.is_production()
+}
+
+fn is_application_code(file: &File) -> bool {
+    file.is("code") && file.is_production() && !is_migration(file)
+}
+
+/// Whether `word` is in a list separated by spaces.
+fn among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// The identifiers and numbers in a text.
+fn names(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| !name.is_empty())
+}

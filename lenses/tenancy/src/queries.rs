@@ -1,0 +1,225 @@
+//! Reads SQL strings and ORM call chains into one shape, so that two versions can be compared.
+
+use std::collections::BTreeSet;
+
+use prism_lens::prelude::*;
+
+use crate::words::{among, is_name_byte, is_owner, names, uncommented, words};
+
+/// Methods whose arguments choose rows.
+const FILTERS: &str = "filter filter_by where Where andWhere whereIn whereBelongsTo eq find Find \
+    FindAsync FindOne findOne find_one findFirst findFirstOrThrow findUnique findUniqueOrThrow \
+    findMany findAll findOrFail findOneAndUpdate findOneAndDelete findOneOrFail updateOne deleteOne \
+    updateMany deleteMany get_object_or_404 aget_object_or_404 get_list_or_404 get_or_404 First \
+    FirstAsync FirstOrDefault FirstOrDefaultAsync SingleAsync SingleOrDefault SingleOrDefaultAsync";
+/// Methods that show a query to be there even when it has no condition.
+const UNFILTERED: &str = "all order order_by orderBy paginate ToListAsync";
+const NOISE: &str = "and or by where all find get delete exist one self thi await";
+/// No real query is longer; the limit keeps unbalanced text cheap.
+const LONGEST: usize = 1500;
+
+pub struct Query {
+    pub at: Span,
+    /// The words of its table and conditions, in the singular.
+    pub words: BTreeSet<String>,
+    /// The names by which it refers to an owner.
+    pub owners: Vec<String>,
+}
+
+impl Query {
+    fn add_words(&mut self, text: &str) {
+        for word in names(text).flat_map(|(_, name)| words(name)) {
+            let stem = word.trim_end_matches(['s', 'e', 'i', 'y']);
+            let is_noise = among(NOISE, word.trim_end_matches('s'));
+            if stem.len() > 1 && !is_noise && !stem.starts_with(|c: char| c.is_ascii_digit()) {
+                self.words.insert(stem.into());
+            }
+        }
+    }
+
+    fn add_conditions(&mut self, text: &str) {
+        self.add_words(text);
+        for (at, name) in names(text).filter(|(_, name)| is_owner(name)) {
+            // In `User.email == x` the name is a model.
+            let is_model = name.starts_with(char::is_uppercase)
+                && words(name).len() == 1
+                && !text[..at].ends_with('.');
+            if !is_model {
+                self.owners.push(name.into());
+            }
+        }
+    }
+
+    /// `current_user.posts` has an owner; `prisma.user`, `User` and `includes(:user)` do not.
+    fn add_receiver(&mut self, text: &str) {
+        self.add_words(text);
+        for (at, name) in names(text).filter(|(_, name)| is_owner(name)) {
+            let is_label = text[..at].ends_with(['"', '\'', ':']) && !text[..at].ends_with("::");
+            let is_last = names(&text[at..]).nth(1).is_none();
+            if !is_label && !is_last && !name.starts_with(char::is_uppercase) {
+                self.owners.push(name.into());
+            }
+        }
+    }
+}
+
+/// The queries within these lines.
+pub fn read(subject: &Subject, within: &Span) -> Vec<Query> {
+    let text = uncommented(&subject.lines(within));
+    let breaks: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
+    let line = |offset| within.first_line + breaks.partition_point(|at| *at < offset) as u32;
+    let lambdas_are_queries = within.path.ends_with(".cs");
+    let (mut queries, mut done) = (Vec::new(), 0);
+    for (start, name) in names(&text) {
+        if start < done {
+            continue;
+        }
+        let mut query = Query { at: within.clone(), words: BTreeSet::new(), owners: Vec::new() };
+        let range = if is_sql(&text, start, name) {
+            (start, read_sql(&text, start + name.len(), &mut query))
+        } else if starts_chain(&text, start, name, lambdas_are_queries) {
+            let receiver = receiver_start(&text, start);
+            query.add_receiver(&text[receiver..start]);
+            (receiver, read_chain(&text, start, &mut query))
+        } else {
+            continue;
+        };
+        done = range.1;
+        (query.at.first_line, query.at.last_line) = (line(range.0), line(range.1));
+        queries.push(query);
+    }
+    queries
+}
+
+fn is_sql(text: &str, start: usize, name: &str) -> bool {
+    if !matches!(name, "FROM" | "UPDATE" | "from" | "update") {
+        return false;
+    }
+    let before = text[text.floor_char_boundary(start.saturating_sub(400))..start].to_lowercase();
+    let rest = &text[start + name.len()..];
+    rest.starts_with(char::is_whitespace)
+        && if name.eq_ignore_ascii_case("from") {
+            names(&before).any(|(_, word)| among("select delete", word))
+                && !before.lines().last().is_some_and(|line| line.contains("import"))
+        } else {
+            names(rest).take(3).any(|(_, word)| word.eq_ignore_ascii_case("set"))
+        }
+}
+
+fn read_sql(text: &str, start: usize, query: &mut Query) -> usize {
+    let rest = &text[start..text.floor_char_boundary(start + LONGEST)];
+    let closes = |(at, mark): &(usize, &str)| {
+        let next = rest[at + 1..].trim_start();
+        let is_quoted_name = rest[at + 1..].starts_with(|c: char| c.is_alphanumeric());
+        let goes_on = next.starts_with(['+', '"', '=', '.']) && !next.starts_with("\"\"");
+        *mark == ";" || !(is_quoted_name || goes_on || is_clause(next))
+    };
+    let end = rest.match_indices(['"', '`', ';']).find(closes).map_or(rest.len(), |(at, _)| at);
+    let end =
+        ["',", "')", "\n\n"].iter().filter_map(|mark| rest[..end].find(mark)).min().unwrap_or(end);
+    let sql = &rest[..end];
+    let keyword = |list| names(sql).find(|(_, word)| among(list, &word.to_lowercase()));
+    query.add_words(names(sql).next().map_or("", |(_, table)| table));
+    let stop = keyword("order group returning").map_or(end, |(at, _)| at);
+    if let Some((at, _)) = keyword("where").filter(|(at, _)| *at < stop) {
+        query.add_conditions(&sql[at..stop]);
+    }
+    start + sql.trim_end().len()
+}
+
+fn is_clause(text: &str) -> bool {
+    let first = text.split(char::is_whitespace).next().unwrap_or_default();
+    first.len() < 6 && among("where and or set join left inner on in", &first.to_lowercase())
+}
+
+fn is_finder(name: &str) -> bool {
+    ["findBy", "findAllBy", "findOneBy", "deleteBy", "existsBy", "find_by"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+}
+
+fn starts_chain(text: &str, start: usize, name: &str, lambdas_are_queries: bool) -> bool {
+    let by_receiver = among("get aget select query from update delete destroy", name);
+    if !(by_receiver || among(FILTERS, name) || among(UNFILTERED, name) || is_finder(name)) {
+        return false;
+    }
+    let receiver = &text[receiver_start(text, start)..start];
+    let arguments = group(text, start + name.len());
+    let in_memory = among("filter find", name)
+        && ["=>", " -> ", "(|", "function", "lambda"].iter().any(|mark| arguments.contains(mark));
+    let takes_model = arguments.get(1..).is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    match name {
+        "get" | "aget" => {
+            names(receiver).any(|(_, name)| among("objects query", name) || name.ends_with("_set"))
+                || (takes_model && names(receiver).any(|(_, name)| among("session db", name)))
+        }
+        "select" | "query" => takes_model,
+        "from" => names(receiver).any(|(_, name)| among("db supabase select", name)),
+        "update" | "delete" | "destroy" => arguments.contains("where"),
+        _ if name.ends_with("404") => !arguments.is_empty(),
+        _ => !receiver.is_empty() && (lambdas_are_queries || !in_memory),
+    }
+}
+
+fn read_chain(text: &str, mut at: usize, query: &mut Query) -> usize {
+    loop {
+        let length = text[at..].bytes().take_while(|byte| is_name_byte(*byte)).count();
+        let name = &text[at..at + length];
+        at += length + usize::from(text[at + length..].starts_with("!("));
+        let arguments = group(text, at);
+        if is_finder(name) || is_owner(name) && !arguments.is_empty() {
+            query.add_conditions(name);
+            query.add_conditions(arguments);
+        } else if let Some(object) = arguments.find("where: {") {
+            query.add_conditions(group(arguments, object + "where: ".len()));
+        } else if among(FILTERS, name) || among("get aget", name) {
+            query.add_conditions(arguments);
+        } else if among("select query from", name) {
+            query.add_words(arguments);
+        }
+        at += arguments.len();
+        let rest = text[at..].trim_start();
+        let Some(next) = [".", "->"].iter().find_map(|mark| rest.strip_prefix(mark)) else {
+            return at;
+        };
+        at = text.len() - next.trim_start().len();
+    }
+}
+
+/// The bracketed text that opens at `start`, brackets included; empty if there is none.
+fn group(text: &str, start: usize) -> &str {
+    let mut depth = 0;
+    for (index, byte) in text[start..].bytes().enumerate().take(LONGEST) {
+        match byte {
+            b'(' | b'{' | b'[' => depth += 1,
+            _ if depth == 0 => break,
+            b')' | b'}' | b']' if depth == 1 => return &text[start..=start + index],
+            b')' | b'}' | b']' => depth -= 1,
+            _ => {}
+        }
+    }
+    ""
+}
+
+/// Where the chain begins whose next method is at `method`.
+fn receiver_start(text: &str, method: usize) -> usize {
+    let mut start = method;
+    for _ in 0..12 {
+        let before = text[..start].trim_end();
+        let Some(link) = [".", "->", "::"].iter().find_map(|mark| before.strip_suffix(mark)) else {
+            break;
+        };
+        let mut link = link.trim_end();
+        if link.ends_with(')') {
+            let mut depth = 0;
+            let opening = link.bytes().enumerate().rev().take(LONGEST).find(|(_, byte)| {
+                depth += i32::from(*byte == b')') - i32::from(*byte == b'(');
+                depth == 0
+            });
+            let Some((at, _)) = opening else { break };
+            link = &link[..at];
+        }
+        start = link.len() - link.bytes().rev().take_while(|byte| is_name_byte(*byte)).count();
+    }
+    start
+}
