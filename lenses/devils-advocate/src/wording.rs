@@ -1,0 +1,72 @@
+//! Phrases in which an author admits a stopgap or takes something for granted.
+
+use prism_lens::prelude::*;
+
+const ABSOLUTE: &str = "An absolute claim (\"{phrase}\"). What is the counter-example?";
+const STOPGAP: &str = "A stopgap (\"{phrase}\"). What ends it, and what does it cost if it stays?";
+const ASSUMED: &str =
+    "An assumption (\"{phrase}\"). What shows that it holds, and what breaks if not?";
+const EASY: &str = "A benefit or estimate (\"{phrase}\"). What figure supports it?";
+const FINAL: &str = "A step that is hard to undo (\"{phrase}\"). What is proven before it?";
+
+const IN_COMMENTS: &[(&str, &str)] = &[
+    (
+        ABSOLUTE,
+        r"(?:can|will|should) never (?:happen|fail|be (?:null|nil|none|empty))|(?:cannot|can't) (?:happen|fail)|always succeeds",
+    ),
+    (
+        STOPGAP,
+        r"temporary (?:fix|hack|workaround|solution)|temporarily (?:disabl|skip|remov|allow|bypass)\w+|quick (?:fix|hack)|hard-?coded? for now|good enough for now|remove (?:this )?(?:later|before)",
+    ),
+    (
+        ASSUMED,
+        r"safe to assume|should be (?:fine|safe|enough)|probably (?:fine|safe|enough)|hopefully",
+    ),
+];
+
+const IN_PLANS: &[(&str, &str)] = &[
+    (
+        ABSOLUTE,
+        r"(?:will|can) never|will always|(?:never|cannot|can't) fails?|impossible|guarantee[sd]?|(?:zero|no) (?:downtime|risk|impact|data loss)|exactly.once|(?:nobody|no one|nothing else) (?:uses|reads|depends)|fully backwards?",
+    ),
+    (
+        FINAL,
+        r"irreversibl[ey]|big.bang|all at once|no rollback|(?:drop|delete) the old|cut.?over|full rewrite",
+    ),
+    (
+        ASSUMED,
+        r"we (?:assume|expect|believe)|assuming|should be (?:fine|enough|safe)|unlikely|obviously",
+    ),
+    (STOPGAP, r"for now|temporar(?:y|ily)|workaround|stopgap|revisit|in a follow-up"),
+    (
+        EASY,
+        r"trivial|straightforward|drop-in|seamless(?:ly)?|negligible|much faster|significantly|infinitely",
+    ),
+];
+/// Of each kind, so that one habit of speech does not crowd out the rest.
+const MOST_OF_A_KIND: usize = 4;
+
+pub fn in_comments(review: &Review) -> Result {
+    let comments = review.added().production();
+    for (note, phrases) in IN_COMMENTS {
+        let pattern = format!(r"(?:^|[ \t])(?://|#|/\*|\*|--) .*?\b(?P<phrase>(?i:{phrases}))");
+        let hits = comments.regex(&pattern)?.into_iter();
+        let is_own = |hit: &Hit| {
+            review
+                .file(&hit.at.path)
+                .is_some_and(|file| !file.is("rules") && !file.is("dependencies"))
+        };
+        review.leads(note, hits.filter(is_own).take(MOST_OF_A_KIND))?;
+    }
+    Ok(())
+}
+
+pub fn in_plans(review: &Review, plans: &[&File]) -> Result {
+    let paths: Vec<_> = plans.iter().map(|file| globs::literal(&file.path)).collect();
+    let lines = review.added().globs(&paths.iter().map(String::as_str).collect::<Vec<_>>());
+    for (note, phrases) in IN_PLANS {
+        let hits = lines.regex(&format!(r"\b(?P<phrase>(?i:{phrases}))\b"))?;
+        review.leads(note, hits.into_iter().take(MOST_OF_A_KIND))?;
+    }
+    Ok(())
+}

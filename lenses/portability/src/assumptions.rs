@@ -1,0 +1,148 @@
+//! Code that takes one machine's layout, or one system's behaviour, for granted.
+
+use prism_lens::prelude::*;
+
+const HOME_PATH: Rule = Rule {
+    id: "home-path",
+    severity: Major,
+    title: "This path lies in the home folder of `{user}`",
+    detail: "It exists on one person's machine and nowhere else.",
+    fix: "Make it relative to the project, or take it from configuration.",
+};
+
+const HOME: &str = r#"(?:^|[ \t"'=(])(?P<root>/Users/|/home/|[A-Z]:[\\/]+Users[\\/]+)(?P<user>[\w.-]+)[\\/]+(?P<folder>[\w.-]+)"#;
+/// Accounts that images and CI services create, and names that stand for anyone.
+const SHARED: &[&str] = &[
+    "app",
+    "appuser",
+    "node",
+    "runner",
+    "runneradmin",
+    "ubuntu",
+    "ec2-user",
+    "vagrant",
+    "vscode",
+    "jenkins",
+    "circleci",
+    "travis",
+    "git",
+    "deploy",
+    "docker",
+    "gradle",
+    "jovyan",
+    "linuxbrew",
+    "nonroot",
+    "pi",
+    "site",
+    "admin",
+    "coder",
+    "dev",
+    "build",
+    "builder",
+    "public",
+    "shared",
+    "default",
+    "user",
+    "username",
+    "name",
+    "me",
+    "you",
+    "yourname",
+    "foo",
+    "test",
+    "example",
+    "john",
+    "jane",
+    "johndoe",
+];
+/// Folders that tell a person's home from a service account's, or from a URL such as `/Users/Edit/1`.
+const PERSONAL: &[&str] = &[
+    "desktop",
+    "documents",
+    "downloads",
+    "projects",
+    "dev",
+    "code",
+    "work",
+    "workspace",
+    "repos",
+    "git",
+    "github",
+    "src",
+    "source",
+    "library",
+    "appdata",
+    "onedrive",
+    "dropbox",
+    "pycharmprojects",
+    "ideaprojects",
+    "anaconda3",
+    "miniconda3",
+    ".pyenv",
+    ".nvm",
+];
+
+const LEADS: &[(&str, &str)] = &[
+    (
+        r#"(?:open|Path|Combine|File|[jJ]oin|readFile\w*|require|include)\(.*["'][\w.]+\\\\[\w.]+"#,
+        "A backslash separates folders only on Windows.",
+    ),
+    (
+        r#"(?:environ(?:\.get)?|[gG]etenv|env::var|ENV)[\[(]["']HOME["']|process\.env\.HOME\b"#,
+        "Windows does not set HOME. Is it supported?",
+    ),
+    (r#"PATH\b.*\.[sS]plit\(["']:["']"#, "Windows separates PATH with `;`. Is it supported?"),
+    (r#"strftime\(.*%-[dmHIj]"#, "`%-` in a date format fails on Windows. Is it supported?"),
+    (
+        r#"(?:open|Open|Create|Path|File|File\w+)\(f?["']/tmp/"#,
+        "A fixed `/tmp`. Does every supported system have it?",
+    ),
+    (
+        r"^import (?:fcntl|pwd|grp|termios|winreg|msvcrt)\b|\bos\.fork\(|\bsignal\.SIG(?:ALRM|HUP|USR[12])\b",
+        "This exists on only some systems. Is it guarded?",
+    ),
+    (
+        r"(?:curl|wget) .*linux[-_](?:amd64|x86_64|x64)",
+        "A binary for one processor. Does this also run on ARM?",
+    ),
+];
+
+pub fn check(review: &Review) -> Result {
+    let code = review.added().code();
+    let runs = |hit: &Hit| {
+        review
+            .file(&hit.at.path)
+            .is_some_and(|file| ["code", "infra", "config"].iter().any(|kind| file.is(kind)))
+    };
+    for hit in code.regex(HOME)?.into_iter().filter(runs) {
+        let line = review.lines(&hit.at).to_lowercase();
+        let is_example = ["e.g", "example", "placeholder", "such as", ">>>"]
+            .iter()
+            .any(|word| line.contains(word));
+        if is_example || SHARED.contains(&hit.get("user").to_lowercase().as_str()) {
+            continue;
+        }
+        let file = review.file(&hit.at.path);
+        // An image or a server's configuration may create the account itself.
+        let is_own_account =
+            hit.get("root") == "/home/" && file.is_some_and(|file| !file.is("code"));
+        let is_value = hit.text.starts_with(['"', '\'', '='])
+            || file
+                .is_some_and(|file| !file.is("code") || file.language.as_deref() == Some("shell"));
+        if is_value
+            && !is_own_account
+            && PERSONAL.contains(&hit.get("folder").to_lowercase().as_str())
+        {
+            review.report(&HOME_PATH, [hit])?;
+        } else {
+            review.leads(
+                "A path in one account's home folder. Does it exist wherever this runs?",
+                [hit],
+            )?;
+        }
+    }
+    for (pattern, note) in LEADS {
+        review.leads(note, code.regex(pattern)?.into_iter().filter(runs).take(5))?;
+    }
+    Ok(())
+}
