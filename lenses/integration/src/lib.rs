@@ -1,0 +1,17 @@
+//! Whether those who already use the system can take the change.
+
+mod contracts;
+mod locks;
+mod protobuf;
+mod settings;
+
+use prism_lens::prelude::*;
+
+lens!(check);
+
+fn check(review: &Review) -> Result {
+    locks::check(review)?;
+    protobuf::check(review)?;
+    settings::check(review)?;
+    contracts::check(review)
+}

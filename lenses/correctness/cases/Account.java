@@ -1,0 +1,14 @@
+class Account {
+    Account(String name, int age) {
+        name = name; // expect: self-assignment
+        this.age = age; // harmless: self-assignment
+    }
+
+    boolean same(Account other) {
+        if (name == "root") { // expect: wrong-comparison
+            log.warn("{} is {}", name); // expect: format-arguments
+            log.warn("{} failed", name, error); // harmless: format-arguments
+        }
+        return other.getName().equals(other.getName()); // expect: self-comparison
+    }
+}

@@ -1,0 +1,31 @@
+async function mayEdit(user: User): Promise<boolean> {
+  return (await roles(user)).includes("editor");
+}
+
+export async function edit(user: User, rows: Row[], mode: string) {
+  if (!mayEdit(user)) { // expect: missing-await
+    new TypeError("not an editor"); // expect: no-effect
+    return;
+  }
+  const open = rows.filter(async (row) => await row.isOpen()); // expect: missing-await
+  if (typeof mode === "text") return; // expect: wrong-comparison
+  if (typeof user.name === "string") greet(user); // harmless: wrong-comparison
+  if (rows === []) return; // expect: wrong-comparison
+  if (user.age === NaN) return; // expect: wrong-comparison
+  if (mode = "draft") save(); // expect: constant-condition
+  for (let i = 0; i <= rows.length; i++) { // expect: off-by-one
+    show(rows[i]);
+  }
+  for (let i = 0; i <= rows.length; i++) { // harmless: off-by-one
+    drawLine(i);
+  }
+  switch (mode) {
+    case "a":
+      return /['"{]/.test(mode); // harmless: unreachable-code
+    case "a": // expect: duplicate-condition
+      return `${open.map((row) => `${row}`)}`;
+  }
+  const colour = user.dark ? theme.ink : theme.ink; // expect: identical-branches
+  const { id: first, id: second } = user; // harmless: duplicate-key
+  return { colour, size: first, "size": second }; // expect: duplicate-key
+}

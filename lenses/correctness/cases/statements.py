@@ -1,0 +1,25 @@
+class Parcel:
+    def fill(self, width, height, label):
+        self.width = width  # expect: overwritten-value
+        self.width = height
+        self.label = label  # harmless: overwritten-value
+        self.label = self.label.title()
+        self.depth = self.depth  # expect: self-assignment
+        self.height = height  # harmless: self-assignment
+        label.strip()  # expect: no-effect
+        label = label.strip()  # harmless: no-effect
+        self.ready == True  # expect: no-effect
+        if width < 0:
+            ValueError("negative width")  # expect: no-effect
+            return None
+        return self  # harmless: unreachable-code
+        self.save()  # expect: unreachable-code
+
+    def describe(self, cursor):
+        logger.info("%s weighs %d", self.label)  # expect: format-arguments
+        logger.info("%s is 100%% full", self.label, exc_info=True)  # harmless: format-arguments
+        cursor.execute("UPDATE parcels SET label = %s WHERE id = %s", (self.label,))  # expect: sql-parameters
+        cursor.execute("SELECT 1 FROM parcels WHERE note = '?' AND id = ?", [self.id])  # harmless: sql-parameters
+        print("{} by {}".format(self.width))  # expect: format-arguments
+        print("no parcel {self.id}")  # expect: lead
+        return "%s: %d by %d" % (self.label, self.width)  # expect: format-arguments

@@ -1,0 +1,107 @@
+//! Leads on edits that are easy to read past: one token changed, or a check taken away.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lens_symbols::{Code, Kind};
+use prism_lens::prelude::*;
+
+use crate::source::Source;
+
+/// Past this the edits are a sweep, and no single one stands out.
+const MOST_PER_FILE: usize = 4;
+
+const OPERATORS: &[&str] = &[
+    "<", "<=", ">", ">=", "==", "!=", "===", "!==", "&&", "||", "and", "or", "??", "+", "-", "*",
+    "/", "+=", "-=", "true", "false", "True", "False", "break", "continue",
+];
+const ABSENCE_CHECK: &str =
+    r"\bif\b[ (]*(?P<key>[\w.$]+) *(?:[!=]==? *(?:nil|null|undefined|NULL)\b|is (?:not )?None\b)";
+
+pub fn check(source: &Source, before: &Code) -> Result {
+    let (old_lines, new_lines) = (by_line(before), by_line(&source.code));
+    let names = |lines: &BTreeMap<u32, Vec<&str>>| {
+        lines.values().flatten().map(|text| text.to_string()).collect::<BTreeSet<_>>()
+    };
+    let mut known = None;
+    let mut leads = Vec::new();
+    let removed = source
+        .file
+        .changed_on(Before)
+        .filter(|span| span.last_line - span.first_line < 3)
+        .take(200);
+    for span in removed {
+        let start = source.file.counterpart(Before, span.first_line);
+        for (old, new) in (span.first_line..=span.last_line).zip(start..) {
+            let (Some(old), Some(words)) = (old_lines.get(&old), new_lines.get(&new)) else {
+                continue;
+            };
+            let note = match difference(old, words) {
+                ([from], [to]) if OPERATORS.contains(from) && OPERATORS.contains(to) => {
+                    format!("`{from}` became `{to}`: check the boundary and the opposite case")
+                }
+                ([word @ ("!" | "not" | "await")], []) => {
+                    format!("only `{word}` was taken from this line: is that meant?")
+                }
+                ([], [word @ ("!" | "not")]) => format!(
+                    "only `{word}` was added to this line: is the test still the right way round?"
+                ),
+                ([a, ",", b], [c, ",", d]) if (a, b) == (d, c) => {
+                    format!("`{a}` and `{b}` changed places: does the other end agree?")
+                }
+                ([from], [to]) if is_name(from) && is_name(to) => {
+                    // In a rename the old name goes and the new one is new.
+                    let (old_names, new_names) =
+                        known.get_or_insert_with(|| (names(&old_lines), names(&new_lines)));
+                    if !new_names.contains(*from) || !old_names.contains(*to) {
+                        continue;
+                    }
+                    format!("`{from}` became `{to}`, and both exist here: is it the right one?")
+                }
+                _ => continue,
+            };
+            leads.push((note, Hit::new(source.code.span(new))));
+        }
+    }
+    if leads.len() > MOST_PER_FILE {
+        return Ok(());
+    }
+    leads.into_iter().try_for_each(|(note, hit)| source.lead(&note, hit))
+}
+
+pub fn lost_checks(review: &Review) -> Result {
+    let mut lost = review.removed().code().kind("code").lost(ABSENCE_CHECK)?;
+    lost.retain(|hit| {
+        let Some(file) = review.file(&hit.at.path) else { return false };
+        let below =
+            Span::line(&file.path, After, file.counterpart(Before, hit.at.first_line)).widen(0, 5);
+        let code = review.lines(&below);
+        code.contains(&format!("{}.", hit.get("key"))) && !code.contains("if ")
+    });
+    review.leads("the check that `{key}` is present is gone, and `{key}` is still used", lost)
+}
+
+fn by_line(code: &Code) -> BTreeMap<u32, Vec<&str>> {
+    let mut lines = BTreeMap::<_, Vec<_>>::new();
+    for token in code.tokens() {
+        // A changed message should not hide a changed operator beside it.
+        lines.entry(token.line()).or_default().push(if token.kind() == Kind::Text {
+            "\""
+        } else {
+            token.text()
+        });
+    }
+    lines
+}
+
+/// What is left of two lines without their common start and end.
+fn difference<'a, 'b>(old: &'b [&'a str], new: &'b [&'a str]) -> (&'b [&'a str], &'b [&'a str]) {
+    let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let (old, new) = (&old[start..], &new[start..]);
+    let end = old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
+    (&old[..old.len() - end], &new[..new.len() - end])
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$')
+        && !matches!(text, "let" | "const" | "var")
+}

@@ -1,0 +1,335 @@
+//! What a change removed or redefined, and the code that still relies on it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use prism_lens::prelude::*;
+
+use crate::Language::{self, *};
+use crate::imports::module_path;
+use crate::{
+    Code, Definition, Shape, any_word, is_distinctive, is_history, mentions, path, references,
+};
+
+/// Bounds on the work for a sweeping change.
+const MOST_NAMES: usize = 150;
+const MOST_USERS: usize = 300;
+
+/// A definition and its file.
+pub struct Placed {
+    pub path: String,
+    pub definition: Definition,
+}
+
+/// A function whose parameters or `async` changed.
+pub struct Edited {
+    pub before: Definition,
+    pub after: Placed,
+}
+
+/// The definitions and files that a change took away or altered.
+#[derive(Default)]
+pub struct Changes {
+    pub removed: Vec<Placed>,
+    pub edited: Vec<Edited>,
+    /// The old path of each deleted or renamed file, and a line to blame if it has any.
+    pub gone: Vec<(String, Option<Span>)>,
+}
+
+impl Changes {
+    pub fn of(subject: &Subject) -> Changes {
+        let mut changes = Changes::default();
+        for file in subject.files().iter().filter(|file| !is_history(&file.path)) {
+            let old_path = if file.status == Status::Deleted {
+                Some(&file.path)
+            } else {
+                file.previous_path.as_ref()
+            };
+            if let Some(old) = old_path.filter(|old| !is_now_ignored(subject, old)) {
+                let has_lines =
+                    subject.text(&file.path, Before).is_some_and(|text| text.line_count() > 0);
+                let first_line = has_lines.then(|| Span::line(&file.path, Before, 1));
+                changes
+                    .gone
+                    .push((old.clone(), file.changed.first().map(Span::start).or(first_line)));
+            }
+            if !matches!(file.status, Status::Added | Status::Unchanged) && file.is_production() {
+                changes.compare(subject, file);
+            }
+        }
+        changes.removed.truncate(MOST_NAMES);
+        changes.edited.truncate(MOST_NAMES);
+        changes.gone.truncate(MOST_NAMES);
+        changes
+    }
+
+    fn compare(&mut self, subject: &Subject, file: &File) {
+        let Some(before) = Code::read(subject, &file.path, Before) else { return };
+        let after = match Code::read(subject, &file.path, After) {
+            Some(code) => code.definitions(),
+            None if file.status == Status::Deleted => Vec::new(),
+            None => return,
+        };
+        let (before, mut after) = (by_name(before.definitions()), by_name(after));
+        let placed = |definition| Placed { path: file.path.clone(), definition };
+        for (key, mut old) in before {
+            let mut new = after.remove(&key).unwrap_or_default();
+            let overloaded = old.len() > 1 || new.len() > 1;
+            match (old.pop(), new.pop()) {
+                (Some(old), None) if file.touches(&Span::line(&file.path, Before, old.line)) => {
+                    self.removed.push(placed(old))
+                }
+                (Some(old), Some(new))
+                    if old.public
+                        && !new.public
+                        && Language::of(&file.path) == Some(Script)
+                        && old.owner.is_none() =>
+                {
+                    self.removed.push(placed(old))
+                }
+                (Some(old), Some(new))
+                    if !overloaded
+                        && (old.parameters != new.parameters || old.is_async != new.is_async) =>
+                {
+                    self.edited.push(Edited { before: old, after: placed(new) });
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn by_name(definitions: Vec<Definition>) -> BTreeMap<(Option<String>, String), Vec<Definition>> {
+    let mut named = BTreeMap::<_, Vec<_>>::new();
+    for definition in definitions {
+        named
+            .entry((definition.owner.clone(), definition.name.clone()))
+            .or_default()
+            .push(definition);
+    }
+    named
+}
+
+/// A file that leaves version control for `.gitignore` is generated from now on.
+fn is_now_ignored(subject: &Subject, old: &str) -> bool {
+    let lists =
+        path::ancestors(old).filter_map(|folder| subject.file(&path::join(folder, ".gitignore")?));
+    lists.flat_map(|list| list.changed_on(After)).any(|added| {
+        subject
+            .lines(added)
+            .lines()
+            .map(|line| line.trim_matches(['/', '*']))
+            .any(|entry| !entry.is_empty() && old.contains(entry))
+    })
+}
+
+/// A use of something that is gone, with the captures `name` and `file`.
+pub struct Dangling {
+    pub hit: Hit,
+    pub cause: Option<Span>,
+}
+
+impl Dangling {
+    pub fn finding(&self, rule: &Rule) -> Finding {
+        Finding { cause: self.cause.clone(), ..rule.at(&self.hit) }
+    }
+}
+
+/// What is left pointing at nothing: one entry for each file that does so.
+#[derive(Default)]
+pub struct Fallout {
+    /// Imports of deleted or renamed files.
+    pub modules: Vec<Dangling>,
+    /// Uses of removed definitions, traced through imports.
+    pub symbols: Vec<Dangling>,
+    /// `Type.member` where the member was removed. Generated or inherited code may still supply it.
+    pub members: Vec<Dangling>,
+    /// Uses of a removed name that nothing else defines, but that could not be traced.
+    pub suspects: Vec<Dangling>,
+    users: BTreeMap<String, Code>,
+    files_by_word: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Fallout {
+    /// Searches the repository once, for `changes` and for the `extra` definitions.
+    pub fn trace(subject: &Subject, changes: &Changes, extra: &[&Placed]) -> Result<Fallout> {
+        // A method is found by its name alone, which a short one shares with too much.
+        let is_traceable = |placed: &&Placed| {
+            placed.definition.owner.is_none() || is_distinctive(&placed.definition.name)
+        };
+        let definitions = changes.removed.iter().chain(extra.iter().copied()).filter(is_traceable);
+        let names = definitions.map(|placed| (placed.definition.name.as_str(), &placed.path));
+        let modules = changes.gone.iter().map(|(old, _)| (path::name(module_path(old)), old));
+        let (words, globs): (Vec<_>, BTreeSet<_>) = names
+            .chain(modules)
+            .filter(|(word, _)| word.len() > 1)
+            .filter_map(|(word, file)| Some((word, Language::of(file)?.glob())))
+            .unzip();
+        let mut fallout = Fallout::default();
+        if words.is_empty() {
+            return Ok(fallout);
+        }
+        for hit in mentions(subject, &Vec::from_iter(globs), &any_word(words))?.unwrap_or_default()
+        {
+            fallout.files_by_word.entry(hit.text).or_default().insert(hit.at.path);
+        }
+        // Rare names first: they are the cheapest to settle, and a name is settled whole or not at all.
+        let mut rarest: Vec<_> = std::mem::take(&mut fallout.files_by_word).into_iter().collect();
+        rarest.sort_by_key(|(_, files)| files.len());
+        for (word, files) in rarest {
+            let unread: Vec<_> = files
+                .iter()
+                .filter(|file| !fallout.users.contains_key(*file) && !is_history(file))
+                .collect();
+            if fallout.users.len() + unread.len() <= MOST_USERS {
+                fallout.users.extend(
+                    unread
+                        .into_iter()
+                        .filter_map(|file| Some((file.clone(), Code::read(subject, file, After)?))),
+                );
+                fallout.files_by_word.insert(word, files);
+            }
+        }
+        for (old, cause) in &changes.gone {
+            fallout.follow_file(subject, old, cause)?;
+        }
+        changes
+            .removed
+            .iter()
+            .filter(is_traceable)
+            .for_each(|removed| fallout.follow_definition(subject, removed));
+        Ok(fallout)
+    }
+
+    /// The files in the language of `home` that contain `word`.
+    pub fn users(&self, word: &str, home: &str) -> Vec<&Code> {
+        let family = Language::of(home).map(Language::glob);
+        let files = self.files_by_word.get(word).into_iter().flatten();
+        files
+            .filter_map(|file| self.users.get(file))
+            .filter(|code| Some(code.language.glob()) == family)
+            .collect()
+    }
+
+    fn follow_file(&mut self, subject: &Subject, old: &str, cause: &Option<Span>) -> Result {
+        let name = path::name(module_path(old));
+        let users = self.users(name, old);
+        let imports: Vec<_> = users
+            .iter()
+            .filter_map(|code| {
+                code.imports()
+                    .into_iter()
+                    .find(|import| import.means(old) && !is_optional(import.at))
+            })
+            .collect();
+        if imports.is_empty() {
+            return Ok(());
+        }
+        // `a.js` may have become `a.ts` or `a/index.js`.
+        let glob = globs::literal(name);
+        let namesakes =
+            [subject.paths(&format!("**{glob}.*"))?, subject.paths(&format!("**{glob}"))?];
+        let namesakes: Vec<_> = namesakes
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|file| Language::of(file).is_some())
+            .collect();
+        let package = path::join(path::folder(module_path(old)), "__init__.py")
+            .and_then(|file| subject.text(&file, After));
+        let in_package =
+            package.is_some_and(|text| crate::words(text.as_str()).any(|word| word == name));
+        let is_namespace =
+            old.ends_with("__init__.py") && subject.exists(path::folder(old))? == Some(true);
+        let broken = imports.iter().filter(|import| {
+            !(is_namespace
+                || import.implied && in_package
+                || namesakes.iter().any(|file| import.means(file)))
+        });
+        let broken: Vec<_> = broken
+            .map(|import| Dangling {
+                hit: import.at.hit().with("name", name).with("file", old),
+                cause: cause.clone(),
+            })
+            .collect();
+        self.modules.extend(broken);
+        Ok(())
+    }
+
+    fn follow_definition(&mut self, subject: &Subject, removed: &Placed) {
+        let Placed { path: home, definition } = removed;
+        let name = definition.name.as_str();
+        let users = self.users(name, home);
+        let defines = |code: &Code| code.definitions().iter().any(|other| other.name == name);
+        let defined_in: Vec<_> = users.iter().filter(|code| defines(code)).collect();
+        let is_gone = match Language::of(home) {
+            Some(Python | Script) => {
+                subject.text(home, After).is_some_and(|text| !may_export(text.as_str(), definition))
+            }
+            Some(Go) => {
+                !defined_in.iter().any(|code| path::folder(&code.path) == path::folder(home))
+            }
+            _ => {
+                defined_in.is_empty()
+                    && definition.public
+                    && subject.text(home, After).is_none_or(|text| {
+                        !text.as_str().contains("::*")
+                            && !crate::words(text.as_str()).any(|word| word == name)
+                    })
+            }
+        };
+        let dangling = |hit: Hit| Dangling {
+            hit: hit.with("name", name).with("file", home),
+            cause: Some(Span::line(home, Before, definition.line)),
+        };
+        let outsiders =
+            users.iter().filter(|code| is_gone && (code.path != *home || code.language == Go));
+        let traced: Vec<_> = outsiders
+            .filter_map(|code| {
+                references(subject, code, removed)
+                    .first()
+                    .filter(|token| !is_optional(**token))
+                    .map(|token| dangling(token.hit()))
+            })
+            .collect();
+        if !traced.is_empty() {
+            let is_certain = matches!(Language::of(home), Some(Python | Script | Go));
+            if is_certain { &mut self.symbols } else { &mut self.members }.extend(traced);
+        } else if defined_in.is_empty() && is_distinctive(name) {
+            let is_use = |token: &crate::Token| {
+                token.is(name)
+                    && (definition.shape != Shape::Value || token.is_member())
+                    && (definition.owner.is_none() || token.is_member() || token.next().is("("))
+            };
+            let suspect = users
+                .iter()
+                .find_map(|code| code.tokens().find(is_use))
+                .map(|token| dangling(token.hit()));
+            self.suspects.extend(suspect);
+        }
+    }
+}
+
+/// Whether a Python or JavaScript module could still hand out the name.
+fn may_export(module: &str, definition: &Definition) -> bool {
+    let wholesale =
+        ["import *", "export *", "__getattr__", "globals()", "sys.modules", "module.exports"];
+    let named = || crate::words(module).any(|word| word == definition.name);
+    let declared_privately = || {
+        let is_private = |line: &str| {
+            ["function ", "async function ", "const ", "class "].iter().any(|keyword| {
+                line.strip_prefix(keyword).and_then(|rest| crate::words(rest).next())
+                    == Some(&definition.name)
+            })
+        };
+        module.contains("export ")
+            && !module.contains("export {")
+            && !module.contains("export type {")
+            && module.lines().any(is_private)
+    };
+    wholesale.iter().any(|mark| module.contains(mark)) || (named() && !declared_privately())
+}
+
+/// An import that opens a `try` block is allowed to fail.
+fn is_optional(token: crate::Token) -> bool {
+    token.code.text.line(token.line().saturating_sub(1)).trim_start().starts_with("try")
+}

@@ -1,0 +1,91 @@
+//! Looking for names all over the repository.
+
+use prism_lens::Failure;
+use prism_lens::prelude::*;
+
+use crate::path;
+
+/// Matches of `pattern` in the repository, or `None` where there are too many to hold.
+pub fn mentions(subject: &Subject, globs: &[&str], pattern: &str) -> Result<Option<Vec<Hit>>> {
+    match subject.repository().globs(globs).regex(pattern) {
+        Err(Failure::TooLarge) => Ok(None),
+        hits => hits.map(Some),
+    }
+}
+
+/// A regular expression for any of these texts, the longest first.
+pub fn any_of<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+    let mut texts: Vec<_> = texts.into_iter().collect();
+    texts.sort_by_key(|text| (std::cmp::Reverse(text.len()), *text));
+    texts.dedup();
+    let escape = |c: char| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c]);
+    let escaped: Vec<String> =
+        texts.iter().map(|text| text.chars().flat_map(escape).collect()).collect();
+    format!("(?:{})", escaped.join("|"))
+}
+
+/// A regular expression for any of these names as a whole word.
+pub fn any_word<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    format!(r"\b{}\b", any_of(names))
+}
+
+/// The identifiers of a text, those in strings and comments included.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// Whether a name joins several words, so that it seldom appears by chance.
+pub fn is_distinctive(name: &str) -> bool {
+    let humped = name
+        .as_bytes()
+        .windows(2)
+        .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    name.len() >= 8 && (humped || name.trim_matches('_').contains('_'))
+}
+
+/// Whether a file records the past or someone else's code, and so may name what is gone.
+pub fn is_history(file: &str) -> bool {
+    const RECORDS: &[&str] =
+        &["change", "history", "news", "release", "upgrad", "migrat", "deprecat"];
+    const FOLDERS: &[&str] = &[
+        "adr",
+        "archive",
+        "blog",
+        "_posts",
+        "decisions",
+        "rfcs",
+        "plans",
+        "versioned_docs",
+        "vendor",
+        "third_party",
+        "node_modules",
+        "dist",
+        "fixtures",
+        "testdata",
+        "__snapshots__",
+        "changelog",
+        "changelogs",
+        ".changeset",
+        "releases",
+        "migrations",
+    ];
+    let file = file.to_lowercase();
+    let name = path::name(&file);
+    file.split('/').any(|folder| FOLDERS.contains(&folder))
+        || (crate::Language::of(name).is_none()
+            && RECORDS.iter().any(|record| file.contains(record) && !file.starts_with(".github/")))
+        || [
+            ".lock",
+            "-lock.json",
+            "-lock.yaml",
+            ".min.js",
+            ".map",
+            ".patch",
+            ".diff",
+            ".po",
+            ".pot",
+            "ignore",
+        ]
+        .iter()
+        .any(|end| name.ends_with(end))
+}
