@@ -1,0 +1,31 @@
+//! Finds what breaks in other languages and locales.
+
+mod calls;
+mod catalog;
+mod formats;
+mod literals;
+mod placeholders;
+mod translations;
+
+use prism_lens::prelude::*;
+
+lens!(check, prompt);
+
+fn check(review: &Review) -> Result {
+    let catalogs = catalog::Catalogs::new(review);
+    literals::check(review)?;
+    translations::check(review, &catalogs)?;
+    calls::check(review, &catalogs)
+}
+
+/// Most code has no text for users, so code alone is worth a model only on a finding or a lead.
+fn prompt(subject: &Subject, assignment: &Assignment, role: &str) -> Result<Option<String>> {
+    let has_text = |path: &String| {
+        subject.file(path).is_some_and(|file| file.is("ui")) || catalog::Name::of(path).is_some()
+    };
+    if assignment.paths().iter().any(has_text) {
+        prism_lens::standard_prompt(subject, assignment, role)
+    } else {
+        prism_lens::only_on_leads(subject, assignment, role)
+    }
+}

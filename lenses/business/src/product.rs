@@ -1,0 +1,45 @@
+//! Leads on what customers or the business will notice. Such changes are usually meant.
+
+use std::collections::BTreeMap;
+
+use prism_lens::prelude::*;
+
+use crate::has_word;
+
+const TERMS: &str =
+    "price fee discount trial quota seats credits commission vat tax retention grace allowance";
+const TIERS: &str = "free plan tier pro premium";
+
+pub fn changed_terms(review: &Review) -> Result {
+    let setting =
+        r#"\b(?<name>[A-Za-z_]\w*)["']?(?:: \w+)? ?(?::=|=>|[:=]) ?(?<value>\d[\d_.]*)[,;]?$"#;
+    let mut removed = review.removed().code().regex(setting)?;
+    removed.retain(|hit| {
+        let name = hit.get("name");
+        has_word(name, TERMS) || (has_word(name, TIERS) && has_word(name, "limit max"))
+    });
+    if removed.is_empty() {
+        return Ok(());
+    }
+    let mut old: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for hit in &removed {
+        old.entry((hit.at.path.as_str(), hit.get("name"))).or_default().push(hit.get("value"));
+    }
+    let added = review.added().code().regex(setting)?;
+    let changed = added.iter().filter_map(|hit| {
+        let values = old.get(&(hit.at.path.as_str(), hit.get("name")))?;
+        (!values.contains(&hit.get("value"))).then(|| hit.clone().with("old", values[0]))
+    });
+    review.leads("`{name}` goes from {old} to {value}. What happens to existing customers, and does the copy agree?", changed)
+}
+
+pub fn lost_signals(review: &Review) -> Result {
+    let removed = review.removed().code().kind("code");
+    let event = r#"\b(?:(?i:analytics|mixpanel|posthog|amplitude|segment|ahoy|umami)\.(?i:track|capture|logEvent)|trackEvent|track_event|logEvent|plausible|gtag)[( ]\s*(?:["']event["'], |[\w.]+, )?["'](?<key>[^"'\n]+)["']"#;
+    review.leads(
+        "The analytics event `{key}` is no longer sent. Is the feature gone, or only its measure?",
+        removed.lost(event)?,
+    )?;
+    let notice = r"(?:^|await|=)[ \t]*(?:[\w.]+\.)?(?<key>send_?\w*(?:[eE]mail|[mM]ail|[rR]eceipt|[iI]nvoice)|\w+Mailer\.\w+)\(";
+    review.leads("A call of `{key}` was removed. Are users still told?", removed.lost(notice)?)
+}
