@@ -7,7 +7,7 @@ use crate::{added_text, both_versions, code_lines, is_near_change, names, title}
 const REMOVED: Rule = Rule {
     id: "lock-removed",
     severity: Major,
-    title: "`{function}` does the same work without its lock",
+    title: "`{function}` uses the same state without its lock",
     detail: "Nothing in the change takes the lock's place, so concurrent callers can now interleave here.",
     fix: "Restore the lock, or make the state it guarded safe to share.",
 };
@@ -52,9 +52,12 @@ pub fn synchronises(text: &str) -> bool {
 
 pub fn removed(review: &Review) -> Result {
     let mut reported = Vec::new();
-    for hit in review.removed().kind("code").code().lost(TAKES)?.into_iter().take(100) {
+    for hit in review.removed().kind("code").code().regex(TAKES)?.into_iter().take(100) {
         let Some((old, new)) = both_versions(review, &hit.at)? else { continue };
-        if reported.contains(&new.at) {
+        let count = |function: &Hit| {
+            code_lines(&function.text).filter(|line| line.contains(hit.text.trim())).count()
+        };
+        if count(&new) >= count(&old) || reported.contains(&new.at) {
             continue;
         }
         reported.push(new.at.clone());
@@ -64,6 +67,9 @@ pub fn removed(review: &Review) -> Result {
             .take(20)
             .collect();
         let is_same_work = !work.is_empty() && work.iter().all(|line| new.text.contains(line));
+        let still_writes = code_lines(&guarded)
+            .filter_map(shared_target)
+            .any(|target| code_lines(&new.text).filter_map(shared_target).any(|own| own == target));
         let signature = old.text.lines().next().unwrap_or_default();
         let was_modifier = hit.text == "synchronized" && signature.contains("synchronized");
         let added = added_text(review, &hit.at.path);
@@ -72,7 +78,7 @@ pub fn removed(review: &Review) -> Result {
                 && synchronises(&new.text)
                 && !hit.text.to_lowercase().contains("update"));
         let hit = hit.with("function", title(&new));
-        if is_same_work && !is_replaced {
+        if (is_same_work || still_writes) && !is_replaced {
             review.report(&REMOVED, [hit])?;
         } else {
             review.leads(
@@ -82,6 +88,13 @@ pub fn removed(review: &Review) -> Result {
         }
     }
     Ok(())
+}
+
+/// The field or collection that a line assigns to, as `self.total` or `cache` in `cache[key] = 1`.
+fn shared_target(line: &str) -> Option<&str> {
+    let left = [" = ", " += ", " -= "].iter().find_map(|sign| line.split_once(sign))?.0;
+    let left = left.strip_prefix("if ").unwrap_or(left);
+    left.split('[').next().filter(|target| left.contains(['.', '[']) && !target.contains(' '))
 }
 
 pub fn held_at_return(review: &Review) -> Result {

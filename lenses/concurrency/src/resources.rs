@@ -15,7 +15,7 @@ const RELEASE_REMOVED: Rule = Rule {
 const NEVER_CLOSED: Rule = Rule {
     id: "never-closed",
     severity: Major,
-    title: "`{name}` is never closed",
+    title: "{what} is never closed",
     detail: "The function neither closes it nor hands it on, so its connection or descriptor can stay open after the call.",
     fix: "{fix}",
 };
@@ -67,7 +67,7 @@ pub fn release_removed(review: &Review) -> Result {
             if is_released(rest, name) {
                 continue;
             }
-            if is_handed_on(rest, name) {
+            if is_handed_on(rest, name) && !returns_first(review, &hit, &new) {
                 review.lead(
                     &hit.at,
                     &format!(
@@ -84,6 +84,16 @@ pub fn release_removed(review: &Review) -> Result {
         }
     }
     Ok(())
+}
+
+/// Whether a deferred release covered a return that comes before the resource is handed on.
+fn returns_first(review: &Review, release: &Hit, function: &Hit) -> bool {
+    let Some(file) = review.file(&release.at.path) else { return false };
+    let first_line = file.counterpart(Before, release.at.first_line);
+    let rest = review.lines(&Span { first_line, ..function.at.clone() });
+    let mut held = code_lines(&rest).take_while(|line| !is_handed_on(line, release.get("name")));
+    review.lines(&release.at).trim_start().starts_with("defer ")
+        && held.any(|line| line.starts_with("return") && !line.ends_with(['{', '(']))
 }
 
 fn is_lock(call: &str) -> bool {
@@ -189,10 +199,12 @@ pub fn never_closed(review: &Review) -> Result {
                     && names(line).any(|own| own == name)
             }) || hit.at.path.ends_with(".go") && !hit.text.contains(":=");
             let is_exempt = !is_complete || outlives || function.get("NAME") == "main";
+            let what =
+                if name == "_" { "The discarded result".into() } else { format!("`{name}`") };
             if !is_exempt && !is_released(&rest, name) && !is_handed_on(&rest, name) {
                 review.report(
                     &Rule { severity: opener.severity, ..NEVER_CLOSED },
-                    [hit.with("fix", opener.fix)],
+                    [hit.clone().with("what", what).with("fix", opener.fix)],
                 )?;
             }
         }

@@ -62,14 +62,22 @@ pub fn atomic_write_split(review: &Review) -> Result {
 /// A look-up and then a create on the same model, with nothing to stop a second request between.
 pub fn check_then_act(review: &Review) -> Result {
     let pattern =
-        r"\b(?P<model>\w+)(?:\.objects)?(?:\.|::)(?:create|createMany|insert|insertOne)!?\(";
+        r"\b(?P<model>\w{3,})(?:\.objects)?(?:\.|::)(?:create|createMany|insert|insertOne)!?\(";
     let mut seen = BTreeSet::new();
-    for hit in review.added().kind("code").code().regex(pattern)?.into_iter().take(200) {
+    let mut creates = review.whole(After).kind("code").code().regex(pattern)?;
+    creates.retain(|hit| crate::is_near_change(review, &hit.at.widen(40, 0), 0));
+    for hit in creates.into_iter().take(200) {
         let model = hit.get("model").to_lowercase();
         let reads = [".find", ".exists", ".count(", ".objects.filter", "::where"]
             .map(|read| format!("{model}{read}"));
         let reads = reads.each_ref().map(String::as_str);
-        if !mentions(&review.lines(&hit.at.widen(40, 0)), &reads) {
+        let is_new =
+            |line: u32| crate::is_near_change(review, &Span::line(&hit.at.path, After, line), 0);
+        let window = hit.at.widen(40, 0);
+        let text = review.lines(&window);
+        let mut lookups =
+            (window.first_line..).zip(text.lines()).filter(|(_, line)| mentions(line, &reads));
+        if !lookups.any(|(line, _)| is_new(line) || is_new(hit.at.first_line)) {
             continue;
         }
         let Some(function) = review.enclosing_function(&hit.at)? else { continue };

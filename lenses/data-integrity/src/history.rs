@@ -41,7 +41,8 @@ pub fn check(review: &Review) -> Result {
         // The latest migration may well be unreleased.
         let series = series(review, &file.path)?;
         let mut later = series.iter().skip_while(|path| **path != file.path).skip(1);
-        let severity = if later.any(|path| review.file(path).is_none()) { Major } else { Minor };
+        let is_settled = later.any(|path| review.file(path).is_none()) && deleted.is_empty();
+        let severity = if is_settled && at.side == After { Major } else { Minor };
         review.report(&Rule { severity, ..EDITED }, [Hit::new(at)])?;
     }
     Ok(())
@@ -54,6 +55,10 @@ fn first_edit(review: &Review, file: &File) -> Option<Span> {
     }
     let substance = |side| -> Option<Vec<String>> {
         let forward = steps::forward(&file.path, review.text(&file.path, side)?.as_str());
+        let mut pieces = forward.split("/*");
+        let head = pieces.next().unwrap_or_default();
+        let tails = pieces.map(|piece| piece.split_once("*/").map_or(piece, |(_, tail)| tail));
+        let forward: String = [head].into_iter().chain(tails).collect();
         let code = forward.lines().map(str::trim_start).filter(|line| {
             let is_import =
                 names(line).next().is_some_and(|name| among("import from use using require", name));
@@ -66,7 +71,10 @@ fn first_edit(review: &Review, file: &File) -> Option<Span> {
         let words = steps.flat_map(names).map(str::to_lowercase);
         Some(words.filter(|word| !among("if not exists", word)).collect())
     };
-    let at = file.changed_on(After).next().or(file.changed.first())?;
+    let is_step = |at: &&Span| {
+        file.path.ends_with(".sql") || review.lines(at).contains(['"', '\'', '`', ':'])
+    };
+    let at = file.changed_on(After).find(is_step).or(file.changed.first())?;
     (substance(Before)? != substance(After)?).then(|| at.clone())
 }
 

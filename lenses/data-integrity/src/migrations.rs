@@ -10,11 +10,17 @@ use crate::{among, names};
 
 const DROPPED: Rule = Rule {
     id: "data-dropped",
-    severity: Major,
+    severity: Minor,
     title: "Dropping `{name}` destroys its data",
     detail: "The migration makes no copy, and rolling it back will not restore the values. A \
         release that still reads `{name}` fails as soon as it has run.",
     fix: "Confirm that no running release uses it, and keep a copy of anything still wanted.",
+};
+
+const STILL_USED: Rule = Rule {
+    severity: Major,
+    title: "Dropping `{name}` destroys data that `{user}` still names",
+    ..DROPPED
 };
 
 const RENAME_AS_DROP: Rule = Rule {
@@ -43,12 +49,13 @@ pub fn check(review: &Review, migrations: &[Migration]) -> Result {
         new_steps().filter(|step| matches!(step.action, Action::Add { .. })).collect();
     let is_added =
         |step: &Step| added.iter().any(|add| add.table == step.table && add.column == step.column);
+    let mut drops = Vec::new();
     for (file, steps) in migrations {
         let risky =
             steps.iter().filter(|step| step.is_new(file) && !created.contains(step.table.as_str()));
         for step in risky.filter(|step| !is_scratch(&step.table)).take(200) {
             match step.action {
-                Action::Drop => dropped(review, file, step, &added)?,
+                Action::Drop if is_outright(review, file, step, &added)? => drops.push(step),
                 Action::Add { is_required: true, .. } if !fills_implicitly(review, step) => {
                     review.report(&REQUIRED, [step.hit()])?
                 }
@@ -68,31 +75,84 @@ pub fn check(review: &Review, migrations: &[Migration]) -> Result {
             }
         }
     }
+    report_drops(review, &drops)
+}
+
+/// Deals with a drop that is part of a move or a rename, and returns true for any other.
+fn is_outright(review: &Review, file: &File, step: &Step, added: &[&Step]) -> Result<bool> {
+    let text = review.text(&file.path, After);
+    if text.is_some_and(|text| text.as_str().contains("SeparateDatabaseAndState")) {
+        return Ok(false);
+    }
+    if moves_data(review, file) {
+        return review
+            .leads("Is all of `{name}` copied before it is dropped?", [step.hit()])
+            .map(|()| false);
+    }
+    let beside = added.iter().filter(|add| add.at.path == file.path && add.table == step.table);
+    let shared =
+        |add: &&&Step| add.column.split('_').filter(|word| step.column.contains(word)).count();
+    let successor = beside.filter(|add| are_alike(&add.column, &step.column)).max_by_key(shared);
+    if let Some(add) = successor {
+        return review
+            .report(&RENAME_AS_DROP, [step.hit().with("new", &add.column)])
+            .map(|()| false);
+    }
+    Ok(true)
+}
+
+/// Dropping what nothing uses is worth a note; dropping what the code still names is a defect.
+fn report_drops(review: &Review, drops: &[&Step]) -> Result {
+    // A very short name turns up in code by chance.
+    let telling = drops.iter().filter(|step| dropped_name(step).len() > 3);
+    let live: Vec<&&Step> = telling.filter(|step| !is_retired(review, step)).take(30).collect();
+    let spellings =
+        live.iter().map(|step| dropped_name(step).trim_end_matches('s').replace('_', "_?"));
+    let pattern = format!(r"(?i)\b(?:{})s?\b", spellings.collect::<Vec<_>>().join("|"));
+    let sources = review
+        .repository()
+        .uncommented()
+        .globs(&["*.{py,rb,js,ts,tsx,go,rs,java,kt,cs,php,prisma}"]);
+    // A name too common to search for proves nothing.
+    let mut uses =
+        if live.is_empty() { Vec::new() } else { sources.regex(&pattern).unwrap_or_default() };
+    let is_history = |path: &str| {
+        ["migrat", "versions/", "test", "spec"]
+            .iter()
+            .any(|part| path.to_lowercase().contains(part))
+    };
+    uses.retain(|hit| !is_history(&hit.at.path));
+    for step in drops {
+        let knows_table = |hit: &&Hit| {
+            review
+                .text(&hit.at.path, After)
+                .is_some_and(|text| plain(text.as_str()).contains(&plain(&step.table)))
+        };
+        let user = uses
+            .iter()
+            .filter(|hit| plain(&hit.text) == plain(dropped_name(step)))
+            .take(50)
+            .find(knows_table);
+        match user.filter(|_| !is_retired(review, step)) {
+            Some(user) => review.report(&STILL_USED, [step.hit().with("user", &user.at.path)])?,
+            None => review.report(&DROPPED, [step.hit()])?,
+        }
+    }
     Ok(())
 }
 
-fn dropped(review: &Review, file: &File, step: &Step, added: &[&Step]) -> Result {
-    let text = review.text(&file.path, After);
-    if text.is_some_and(|text| text.as_str().contains("SeparateDatabaseAndState")) {
-        return Ok(());
-    }
-    if moves_data(review, file) {
-        return review.leads("Is all of `{name}` copied before it is dropped?", [step.hit()]);
-    }
-    let successor = added.iter().find(|add| {
-        add.at.path == file.path && add.table == step.table && are_alike(&add.column, &step.column)
-    });
-    if let Some(add) = successor {
-        return review.report(&RENAME_AS_DROP, [step.hit().with("new", &add.column)]);
-    }
-    let severity = if is_retired(review, step) { Minor } else { Major };
-    review.report(&Rule { severity, ..DROPPED }, [step.hit()])
+fn dropped_name(step: &Step) -> &str {
+    if step.column.is_empty() { &step.table } else { &step.column }
+}
+
+/// `line_items` and `LineItem` are the same name.
+fn plain(name: &str) -> String {
+    name.replace('_', "").to_lowercase().trim_end_matches('s').to_owned()
 }
 
 /// Whether the same change takes the name out of the code, which shows that the drop is meant.
 fn is_retired(review: &Review, step: &Step) -> bool {
-    let plain = |name: &str| name.replace('_', "").to_lowercase().trim_end_matches('s').to_owned();
-    let dropped = plain(if step.column.is_empty() { &step.table } else { &step.column });
+    let dropped = plain(dropped_name(step));
     let others = review.files().iter().filter(|file| !crate::is_migration(file));
     others
         .flat_map(|file| file.changed_on(Before))

@@ -39,6 +39,7 @@ pub fn read(path: &str, source: &str) -> Vec<Step> {
                 "dropcolumn" | "dropcolumns" | "removecolumn" | "removecolumns" | "removefield"
                 | "removereference" => Action::Drop,
                 "addcolumn" | "addreference" | "addfield" => added(&call),
+                "altercolumn" if call.contains("new_column_name") => continue,
                 "altercolumn" | "changecolumn" => retyped(&call),
                 "changecolumnnull" if call.trim_end_matches([')', ' ']).ends_with("false") => {
                     Action::Require
@@ -60,7 +61,7 @@ pub fn read(path: &str, source: &str) -> Vec<Step> {
             let (table, column) = match labels.get(1) {
                 _ if whole_table => (first.clone(), String::new()),
                 _ if in_block => (block_table.clone(), first.clone()),
-                Some(second) if call.contains("table:") => (second.clone(), first.clone()),
+                Some(_) if call.contains("table:") => (named_table(&call), first.clone()),
                 Some(second) => (first.clone(), second.clone()),
                 None => (String::new(), first.clone()),
             };
@@ -101,6 +102,12 @@ fn labels(call: &str) -> Vec<String> {
         before.ends_with(['"', '\'', ':']) && !before.ends_with("::")
     };
     names(call).filter(is_label).map(str::to_lowercase).collect()
+}
+
+/// Entity Framework names its arguments, and puts the table after the column.
+fn named_table(call: &str) -> String {
+    let rest = call.split_once("table:").map_or("", |(_, rest)| rest);
+    names(rest).next().unwrap_or_default().to_lowercase()
 }
 
 fn added(call: &str) -> Action {

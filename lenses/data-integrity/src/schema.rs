@@ -98,8 +98,18 @@ fn judge(review: &Review, step: &Step, columns: Option<&BTreeMap<String, String>
             let from = known.unwrap_or(from);
             let hit = step.hit().with("from", from).with("to", to);
             if is_narrower(from, to) {
-                review.report(&NARROWED, [hit])
-            } else if from.is_empty() {
+                // A first, generous limit on free text rarely meets a longer value.
+                let size =
+                    |kind: &str| crate::names(kind).find_map(|size| size.parse::<u32>().ok());
+                let is_generous = size(from).is_none() && size(to) >= Some(255);
+                review.report(
+                    &Rule { severity: if is_generous { Minor } else { Major }, ..NARROWED },
+                    [hit],
+                )
+            } else if from.is_empty()
+                && !review.lines(&step.at).contains("existing_")
+                && !crate::among("bigint text longtext", to)
+            {
                 review.leads("`{name}` is redefined. Do all stored values still fit?", [hit])
             } else {
                 Ok(())

@@ -12,7 +12,7 @@ const REMOVED: Rule = Rule {
     fix: "Put the writes back in one transaction.",
 };
 
-const OPENS: &str = r"\btransaction\.atomic\b|@atomic\b|@Transactional\b|(?:\.\$?|::)[tT]ransaction(?:\(| do\b| \{)|^[ \t]*transaction do\b|\.(?:[bB]egin(?:Tx|x|_nested)?|[bB]eginTransaction(?:Async)?|startTransaction)\(|\bnew TransactionScope\b|.BEGIN;?.\)";
+const OPENS: &str = r"\btransaction\.atomic\b|@atomic\b|@Transactional\b|\b[tT]ransaction\(|(?:\.\$?|::)[tT]ransaction(?:\(| do\b| \{)|^[ \t]*transaction do\b|\.(?:[bB]egin(?:Tx|x|_nested)?|[bB]eginTransaction(?:Async)?|startTransaction)\(|\bnew TransactionScope\b|.BEGIN;?.\)";
 
 const WRITES: &[&str] = &[
     "save",

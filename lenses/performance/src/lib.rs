@@ -23,12 +23,16 @@ fn check(review: &Review) -> Result {
 /// Matches in new code that users wait for, which leaves out scripts and one-off commands.
 fn added_in_service(review: &Review, files: &[&str], pattern: &str) -> Result<Vec<Hit>> {
     const OFFLINE: &str =
-        "script scripts seed seeds seeders commands tools rake migrations populate";
+        "script scripts seed seeds seeders commands tools rake migrations populate vendor min";
     let mut hits = review.added().kind("code").globs(files).code().regex(pattern)?;
     hits.retain(|hit| {
-        !hit.at.path.split(['/', '.']).any(|part| among(OFFLINE, &part.to_lowercase()))
+        !hit.at.path.split(['/', '.', '_']).any(|part| among(OFFLINE, &part.to_lowercase()))
     });
     hits.truncate(2000);
+    // Lines this long are generated.
+    hits.retain(|hit| {
+        review.text(&hit.at.path, After).is_some_and(|text| text.slice(&hit.at).len() < 1000)
+    });
     Ok(hits)
 }
 

@@ -79,7 +79,7 @@ fn may_have_moved(review: &Review, from: &File) -> bool {
 
 /// A permission check given other arguments may now be about the wrong object.
 pub fn exchanged(review: &Review) -> Result {
-    let pattern = r"\b(?:can[A-Z_]\w+|authorize\w*|has_object_permission|check_object_permissions)\([^()\n]+,[^()\n]+\)";
+    let pattern = r"(?:\bif|\bunless|^)[ \t(!]*(?:not |await )?(?:self\.|\$this->)?(?P<key>(?:can[A-Z_]\w+|authorize\w*|check_object_permissions)\([^()\n]+,[^()\n]+\))";
     for hit in review.removed().kind("code").code().lost(pattern)?.into_iter().take(20) {
         let Some(file) = review.file(&hit.at.path) else { continue };
         let place = Span::line(&file.path, After, file.counterpart(Before, hit.at.first_line));

@@ -24,9 +24,18 @@ pub fn removed(review: &Review) -> Result {
             (queries::read(review, &whole(Before)), queries::read(review, &whole(After)));
         let edited = before.iter().filter(|old| !old.owners.is_empty() && file.touches(&old.at));
         for old in edited.take(100) {
+            if is_deleted_step(review, file, old) {
+                let place =
+                    Span::line(&file.path, After, file.counterpart(Before, old.at.first_line));
+                let hit = Hit::new(old.at.clone()).with("owner", &old.owners[old.owners.len() - 1]);
+                if !is_made_up_for(review, file, old, &place)? {
+                    review.report(&FILTER_REMOVED, [hit])?;
+                    continue;
+                }
+            }
             let Some(new) = unscoped_successor(file, old, &before, &after) else { continue };
             let hit = Hit::new(new.at.clone()).with("owner", &old.owners[0]);
-            if new.words.is_subset(&old.words) && !is_made_up_for(review, file, old, new)? {
+            if new.words.is_subset(&old.words) && !is_made_up_for(review, file, old, &new.at)? {
                 review.add(&Finding { cause: Some(old.at.clone()), ..FILTER_REMOVED.at(&hit) })?;
             } else {
                 review.leads("This query was limited by `{owner}`. What limits it now?", [hit])?;
@@ -43,6 +52,23 @@ fn lost_owner_name(review: &Review, file: &File) -> bool {
         && file
             .changed_on(Before)
             .any(|at| names(&review.lines(at)).any(|(_, name)| is_owner(name)))
+}
+
+/// Whether a step such as `rows = rows.filter(owner=user)` was deleted alone, and `rows` lives on
+/// with no owner.
+fn is_deleted_step(review: &Review, file: &File, old: &Query) -> bool {
+    let place = Span::line(&file.path, After, file.counterpart(Before, old.at.first_line));
+    let is_builder_call =
+        review.lines(&old.at).trim_start().starts_with(&format!("${}->where", old.root));
+    let nearby = || queries::read(review, &place.widen(10, 5));
+    !old.root.is_empty()
+        && (old.assigned == old.root || is_builder_call)
+        && file.changed_on(Before).any(|run| *run == old.at)
+        && !file.touches(&place)
+        && names(&review.lines(&place.widen(0, 10))).any(|(_, name)| name == old.root)
+        && nearby().iter().all(|query| {
+            query.owners.is_empty() || query.assigned != old.root && query.root != old.root
+        })
 }
 
 /// The query with no owner that now stands where `old` stood.
@@ -66,8 +92,8 @@ fn unscoped_successor<'a>(
 }
 
 /// Whether the scope may have moved, been redundant, or left the schema.
-fn is_made_up_for(review: &Review, file: &File, old: &Query, new: &Query) -> Result<bool> {
-    let function = surroundings(review, &new.at)?.widen(3, 0);
+fn is_made_up_for(review: &Review, file: &File, old: &Query, new: &Span) -> Result<bool> {
+    let function = surroundings(review, new)?.widen(3, 0);
     let relevant = |side, query: &Span, within: &Span| -> BTreeSet<String> {
         let lines = file.changed_on(side).flat_map(|at| at.first_line..=at.last_line);
         let lines = lines.map(|line| Span::line(&file.path, side, line));
@@ -76,9 +102,9 @@ fn is_made_up_for(review: &Review, file: &File, old: &Query, new: &Query) -> Res
         let all = names(&text).map(|(_, name)| name);
         all.filter(|name| is_owner(name) || is_guard(name)).map(String::from).collect()
     };
-    let gained = relevant(After, &new.at, &function);
+    let gained = relevant(After, new, &function);
     let had = relevant(Before, &old.at, &old.at.widen(100, 100));
-    let from_query_on = Span { first_line: new.at.last_line + 1, ..function };
+    let from_query_on = Span { first_line: new.last_line + 1, ..function };
     let column_dropped = review.files().iter().filter(|file| file.is("migration")).any(|file| {
         file.changed_on(After).map(|at| review.lines(at)).any(|text| {
             let lower = text.to_lowercase();

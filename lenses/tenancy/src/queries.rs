@@ -24,9 +24,17 @@ pub struct Query {
     pub words: BTreeSet<String>,
     /// The names by which it refers to an owner.
     pub owners: Vec<String>,
+    /// The variable that it is assigned to, and the one that its chain starts from.
+    pub assigned: String,
+    pub root: String,
 }
 
 impl Query {
+    fn new(at: &Span) -> Query {
+        let (assigned, root) = Default::default();
+        Query { at: at.clone(), words: BTreeSet::new(), owners: Vec::new(), assigned, root }
+    }
+
     fn add_words(&mut self, text: &str) {
         for word in names(text).flat_map(|(_, name)| words(name)) {
             let stem = word.trim_end_matches(['s', 'e', 'i', 'y']);
@@ -69,17 +77,30 @@ pub fn read(subject: &Subject, within: &Span) -> Vec<Query> {
     let breaks: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
     let line = |offset| within.first_line + breaks.partition_point(|at| *at < offset) as u32;
     let lambdas_are_queries = within.path.ends_with(".cs");
-    let (mut queries, mut done) = (Vec::new(), 0);
+    let (mut queries, mut done, mut in_function) = (Vec::<Query>::new(), 0, 0);
     for (start, name) in names(&text) {
         if start < done {
             continue;
         }
-        let mut query = Query { at: within.clone(), words: BTreeSet::new(), owners: Vec::new() };
+        if among("def func function fn public private", name) {
+            in_function = queries.len();
+        }
+        let mut query = Query::new(within);
         let range = if is_sql(&text, start, name) {
             (start, read_sql(&text, start + name.len(), &mut query))
         } else if starts_chain(&text, start, name, lambdas_are_queries) {
             let receiver = receiver_start(&text, start);
             query.add_receiver(&text[receiver..start]);
+            query.root = names(&text[receiver..start]).next().map_or("", |(_, root)| root).into();
+            query.assigned = assigned_to(&text[..receiver]).into();
+            // A chain that starts from an earlier query keeps that query's conditions.
+            let mut earlier = queries[in_function..].iter().rev().take(20);
+            if let Some(base) =
+                earlier.find(|base| !query.root.is_empty() && base.assigned == query.root)
+            {
+                query.words.extend(base.words.iter().cloned());
+                query.owners.extend(base.owners.first().cloned());
+            }
             (receiver, read_chain(&text, start, &mut query))
         } else {
             continue;
@@ -89,6 +110,12 @@ pub fn read(subject: &Subject, within: &Span) -> Vec<Query> {
         queries.push(query);
     }
     queries
+}
+
+fn assigned_to(before: &str) -> &str {
+    let left = before.trim_end_matches([' ', '$', '@']).strip_suffix('=').unwrap_or_default();
+    let left = left.trim_end_matches([' ', ':']);
+    &left[left.len() - left.bytes().rev().take_while(|byte| is_name_byte(*byte)).count()..]
 }
 
 fn is_sql(text: &str, start: usize, name: &str) -> bool {
@@ -150,8 +177,9 @@ fn starts_chain(text: &str, start: usize, name: &str, lambdas_are_queries: bool)
     let takes_model = arguments.get(1..).is_some_and(|rest| rest.starts_with(char::is_uppercase));
     match name {
         "get" | "aget" => {
-            names(receiver).any(|(_, name)| among("objects query", name) || name.ends_with("_set"))
-                || (takes_model && names(receiver).any(|(_, name)| among("session db", name)))
+            names(receiver).any(|(_, name)| {
+                words(name).last().is_some_and(|word| among("objects query queryset qs set", word))
+            }) || (takes_model && names(receiver).any(|(_, name)| among("session db", name)))
         }
         "select" | "query" => takes_model,
         "from" => names(receiver).any(|(_, name)| among("db supabase select", name)),

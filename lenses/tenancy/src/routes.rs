@@ -11,7 +11,7 @@ use crate::{queries, surroundings};
 /// Routes with a parameter, and the ways in which frameworks hand one over.
 const URL_ID: &[&str] = &[
     r#"(?:\.|@|\[|::)(?:route|get|post|put|patch|delete|Get|Post|Put|Patch|Delete|GET|POST|PUT|PATCH|DELETE|HandleFunc|Http\w+|Map\w+|\w+Mapping)\(\s*["'][^"'\n]*[<{:][\w:]+[^"'\n]*["']"#,
-    r#"\bparams(?:\[:?["']?|\.)\w+|\bawait params\b|\bkwargs\[["']\w+|\b(?:req\.query\.|args\.get\(["'])\w*[iI]d\b"#,
+    r#"\bparams(?:\[[:"']|\.)\w*(?:[iI][dD]|[sS]lug|[kK]ey|[cC]ode|[nN]umber)\b|\bawait params\b|\bkwargs\[["']\w+|\b(?:req\.query\.|args\.get\(["'])\w*[iI]d\b"#,
     r#"\w*(?:Param|Params|PathValue)\((?:\w+, )?"\w+"|\bmux\.Vars\(|@PathVariable|@PathParam|\bPath<"#,
     r"\bdef \w+\(\s*(?:self,\s*)?request\b[^,)]*,\s*(?:\w+[^,)]*,\s*)?(?:pk|id|uuid|slug|code|\w+_(?:id|pk|uuid))\b",
     r"\bpublic function \w+\([^)\n]*\$(?:id|\w+Id|\w+_id)\b|\bfunction (?:show|edit|update|destroy)\([^)\n]*\$",
@@ -36,7 +36,12 @@ pub fn unscoped_lookups(review: &Review) -> Result {
         }
         // An owner's id that the caller chose limits nothing.
         let is_trusted = |owner: &str| !names(&source.text).any(|(_, name)| name == owner);
-        let queries = queries::read(review, &handler);
+        let mut queries = queries::read(review, &handler);
+        queries.retain(|query| {
+            let is_given =
+                |name: &str| name.len() > 2 && names(&source.text).any(|(_, own)| own == name);
+            names(&review.lines(&query.at)).any(|(_, name)| is_id(name) || is_given(name))
+        });
         let lookups: Vec<Span> = if queries.is_empty() {
             let lines = (handler.first_line..).zip(text.lines());
             let loads = lines.filter(|(_, line)| {
@@ -74,8 +79,13 @@ pub fn unscoped_lookups(review: &Review) -> Result {
 /// Spares the parsing of files whose handlers the change does not come near.
 fn is_near_change(review: &Review, source: &Hit) -> bool {
     review.file(&source.at.path).is_some_and(|file| {
-        let in_browser = file.is("ui") && !file.is("api") && !file.name().starts_with("page.");
-        !in_browser && (file.status == Status::Unchanged || file.touches(&source.at.widen(5, 40)))
+        let in_browser = file.is("ui") && !file.is("api") && !file.name().starts_with("page.")
+            || file.path.split('/').any(|folder| among("static assets", folder));
+        let is_plain_method =
+            source.text.contains("function ") && !file.path.contains("Controller");
+        !in_browser
+            && !is_plain_method
+            && (file.status == Status::Unchanged || file.touches(&source.at.widen(5, 40)))
     })
 }
 
@@ -102,6 +112,10 @@ fn handler(review: &Review, source: &Hit) -> Result<Span> {
     Ok(at)
 }
 
+fn is_id(name: &str) -> bool {
+    words(name).last().is_some_and(|word| among("id pk uuid slug code", word))
+}
+
 /// A call such as `store.GetInvoice(id)`, as opposed to a declaration or a route.
 fn loads_by_id(line: &str) -> bool {
     let declares = line.trim_start().starts_with(['@', '[', '#'])
@@ -109,13 +123,12 @@ fn loads_by_id(line: &str) -> bool {
     !declares
         && names(line).any(|(at, name)| {
             let Some(arguments) = line[at + name.len()..].strip_prefix('(') else { return false };
-            let is_id =
-                |name| words(name).last().is_some_and(|word| among("id pk uuid slug code", word));
+
             !arguments.starts_with(['"', '\''])
                 && (line[..at].ends_with(['.', ':', '>'])
                     || words(name).iter().any(|word| among(LOADS, word)))
                 && !words(name).iter().any(|word| {
-                    among("param params parse atoi json log error errorf info value", word)
+                    among("is param params parse atoi json log error errorf info value", word)
                 })
                 && names(arguments).any(|(_, name)| is_id(name))
         })

@@ -29,7 +29,7 @@ pub fn words(name: &str) -> Vec<String> {
         if c.is_ascii_uppercase() && after_lower {
             spaced.push('_');
         }
-        after_lower = c.is_ascii_lowercase();
+        after_lower = c.is_ascii_lowercase() || c.is_ascii_digit();
         spaced.push(c.to_ascii_lowercase());
     }
     spaced.split('_').filter(|word| !word.is_empty()).map(String::from).collect()
@@ -49,7 +49,7 @@ pub fn is_owner(name: &str) -> bool {
 /// Whether a name stands for a permission check. Signing in is not one.
 pub fn is_guard(name: &str) -> bool {
     const GUARDS: &str = "authorize authorise authorized policy gate owns ownership belongs \
-        perm permission permissions enforce admin superuser staff";
+        perm permission permissions enforce accessible admin admins superuser staff";
     let words = words(name);
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     match words.as_slice() {
