@@ -1,0 +1,127 @@
+//! `lens.toml`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::{Class, Globs, Kind, Phase, Tier};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::subject::File;
+
+const FORMAT: i64 = 1;
+
+/// What a lens says about itself. For a stranger's lens, none of it is to be taken on trust.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Manifest {
+    pub format: i64,
+    pub name: String,
+    pub version: String,
+    pub description: String,
+    #[serde(default, alias = "licence")]
+    pub license: String,
+    #[serde(default)]
+    pub publisher: String,
+    #[serde(default)]
+    pub tier: Tier,
+    /// The lens gets no history by any route.
+    #[serde(default)]
+    pub blind: bool,
+    #[serde(default)]
+    pub questions: Vec<String>,
+    #[serde(default)]
+    pub red_lines: Vec<String>,
+    #[serde(default)]
+    pub triggers: Triggers,
+    #[serde(default)]
+    pub asks: Powers,
+    #[serde(default)]
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Triggers {
+    pub kinds: Vec<Kind>,
+    pub globs: Globs,
+    /// Empty means every phase.
+    pub phases: Vec<Phase>,
+}
+
+/// What a lens asks for, or was granted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Powers {
+    pub weight: f64,
+    /// Files outside the subject that it may read.
+    pub read: Globs,
+    /// Its findings may block.
+    pub gate: bool,
+    /// Its critical findings reject.
+    pub veto: bool,
+}
+
+impl Default for Powers {
+    fn default() -> Powers {
+        Powers { weight: 1.0, read: Globs::default(), gate: false, veto: false }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Rule {
+    pub id: String,
+    pub class: Class,
+    pub description: String,
+    #[serde(default)]
+    pub red_line: bool,
+}
+
+impl Manifest {
+    /// `origin` names the text in errors.
+    pub fn parse(origin: &str, text: &str) -> Result<Manifest> {
+        let manifest: Manifest = files::parse_versioned_toml(origin, text, FORMAT)?;
+        let invalid = |problem: String| Err(Error::input(format!("{origin}: {problem}")));
+        let mut ids: Vec<_> = manifest.rules.iter().map(|rule| &rule.id).collect();
+        if let Some(name) = [&manifest.name].iter().chain(&ids).find(|name| !is_name(name)) {
+            return invalid(format!("the name `{name}` must be 1 to 48 of a-z, 0-9 and -, starting with a letter"));
+        }
+        ids.sort();
+        if let Some(pair) = ids.windows(2).find(|pair| pair[0] == pair[1]) {
+            return invalid(format!("two rules have the id `{}`", pair[0]));
+        }
+        if !(0.0..=100.0).contains(&manifest.asks.weight) {
+            return invalid("`weight` must be from 0 to 100".into());
+        }
+        Ok(manifest)
+    }
+
+    pub fn rule(&self, id: &str) -> Option<&Rule> {
+        self.rules.iter().find(|rule| rule.id == id)
+    }
+}
+
+/// Names of lenses and rules appear in paths, flags and comments, so they are kept plain.
+pub fn is_name(name: &str) -> bool {
+    name.len() <= 48
+        && name.starts_with(|c: char| c.is_ascii_lowercase())
+        && name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+impl Triggers {
+    pub fn match_file(&self, file: &File) -> bool {
+        (self.kinds.is_empty() && self.globs.is_empty())
+            || file.kinds.iter().any(|kind| self.kinds.contains(kind))
+            || self.globs.matches(file.path.as_str())
+    }
+
+    pub fn match_phase(&self, phase: Phase) -> bool {
+        self.phases.is_empty() || self.phases.contains(&phase)
+    }
+
+    /// The kinds and globs, in words.
+    pub fn describe(&self) -> String {
+        let kinds = self.kinds.iter().map(|kind| kind.as_str());
+        let all: Vec<_> = kinds.chain(self.globs.written().iter().map(String::as_str)).collect();
+        if all.is_empty() { "all".into() } else { all.join(", ") }
+    }
+}

@@ -1,0 +1,157 @@
+//! Findings, from one author's claim to the merged record in a report.
+
+use jiff::civil::Date;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Class, Severity, Side, Source, Span, State};
+
+/// What one lens said about a finding, in its own words.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Author {
+    pub lens: String,
+    pub source: Source,
+    /// The pre-check's rule; empty for a model.
+    pub rule: String,
+    pub severity: Severity,
+    pub red_line: bool,
+    pub title: String,
+    pub detail: String,
+    pub fix: String,
+}
+
+/// Lines of a file, with the text that the host found there.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Citation {
+    #[serde(flatten)]
+    pub at: Span,
+    pub quote: String,
+}
+
+/// One author's finding after its evidence was checked, before merging.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Claim {
+    pub author: Author,
+    pub class: Class,
+    pub cited: Citation,
+    /// Whether the quote was found.
+    pub verified: bool,
+    /// Whether the quote or its cause overlaps or adjoins a changed line.
+    pub in_change: bool,
+    pub cause: Option<Citation>,
+    pub replacement: Option<String>,
+    pub refutation: Option<Refutation>,
+}
+
+/// The defender's verified evidence against a finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Refutation {
+    pub reason: String,
+    pub evidence: Citation,
+}
+
+/// Why a finding is not held against the change.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Dismissal {
+    pub reason: String,
+    /// Who decided; `prism-ignore` for an inline comment.
+    pub by: String,
+    #[schemars(with = "Option<String>")]
+    pub on: Option<Date>,
+    #[schemars(with = "Option<String>")]
+    pub until: Option<Date>,
+}
+
+/// The source lines around a finding.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Excerpt {
+    pub first_line: u32,
+    pub lines: Vec<String>,
+}
+
+/// What tells a finding's lines from identical ones, so that it can be found again.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Anchor {
+    /// Digests of the nearest non-blank lines above and below.
+    pub neighbours: Vec<String>,
+    /// How often the quote occurs in its file.
+    pub occurrences: u32,
+    /// Which of those this is, from 0.
+    pub occurrence: u32,
+}
+
+/// One defect, as one or more lenses reported it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// Stable across reviews, through moved lines, renames and rewording.
+    pub id: String,
+    pub lenses: Vec<String>,
+    /// `check` if any author is a pre-check.
+    pub source: Source,
+    pub rule: String,
+    pub severity: Severity,
+    pub class: Class,
+    /// 1: verified, by two independent lenses. 2: verified. 3: its quote was not found.
+    pub tier: u8,
+    /// Whether it counts toward the verdict.
+    pub counted: bool,
+    pub state: State,
+    pub times_flagged: u32,
+    #[serde(flatten)]
+    pub at: Span,
+    pub quote: String,
+    pub title: String,
+    pub detail: String,
+    pub fix: String,
+    /// It lies in code that the change neither touches nor breaks.
+    #[serde(default)]
+    pub pre_existing: bool,
+    #[serde(default)]
+    pub authors: Vec<Author>,
+    /// The changed lines to blame, where the finding sits in untouched code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Citation>,
+    /// Text for the finding's lines, where the fix is mechanical.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replacement: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refutation: Option<Refutation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dismissal: Option<Dismissal>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub first_flagged: Option<Date>,
+    /// Its severity was raised one step, because it was flagged again without action.
+    #[serde(default)]
+    pub escalated: bool,
+    /// With `--governance`: flagged three times or more.
+    #[serde(default)]
+    pub stuck: bool,
+    #[serde(default)]
+    pub excerpt: Excerpt,
+    #[serde(default)]
+    pub anchor: Anchor,
+}
+
+impl Finding {
+    /// Sets the state, and with it whether the finding counts.
+    pub fn set_state(&mut self, state: State) {
+        self.state = state;
+        self.counted = state.is_open() && self.tier < 3 && !self.pre_existing;
+    }
+}
+
+/// Read access to the text under review, for code that must not know where it came from.
+pub trait Sources {
+    /// One side of a file, with `\n` line ends, if it may be read.
+    fn lines(&self, path: &str, side: Side) -> Option<std::sync::Arc<dyn AsRef<str>>>;
+
+    /// The name that a file goes by now: `path`, unless the change renamed it.
+    fn current_path(&self, path: &str) -> String;
+
+    /// Whether `at` overlaps or adjoins a changed line.
+    fn in_change(&self, at: &Span) -> bool;
+
+    /// The same lines after the change, if the change left them as they were.
+    fn surviving(&self, at: &Span) -> Option<Span>;
+}

@@ -1,0 +1,171 @@
+//! The record of one review. Its JSON form is a public contract: fields are only ever added.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Basis, Finding, LensStatus, Topic, Verdict, Vote};
+
+/// The version of the JSON report that this release writes, and the newest that it reads.
+pub const REPORT_FORMAT: u32 = 1;
+
+/// How the Markdown form of a report starts.
+pub const REPORT_TITLE: &str = "## PRISM Synthesis";
+
+/// The result of one review. Readers should tolerate new fields and values.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    pub format: u32,
+    pub topic: Topic,
+    pub verdict: Verdict,
+    /// False if a veto or required lens did not finish, or reviewable text went unreviewed.
+    pub complete: bool,
+    /// The rule that decided, in words.
+    pub decided_by: String,
+    pub conditions: Vec<String>,
+    pub basis: Basis,
+    pub provenance: Provenance,
+    pub lenses: Vec<LensReport>,
+    pub findings: Vec<Finding>,
+    pub coverage: Coverage,
+    pub usage: Usage,
+    /// The share of the voting weight that is on the verdict's side; null where nobody voted.
+    #[serde(default)]
+    pub confidence: Option<f64>,
+    /// What was reviewed, in words.
+    #[serde(default)]
+    pub subject: String,
+    #[serde(default)]
+    pub mode: String,
+    /// Which review of its topic this is, from 1.
+    #[serde(default)]
+    pub number: u32,
+    #[serde(default)]
+    #[schemars(with = "String")]
+    pub date: Timestamp,
+    /// The topic's latest earlier reviews, oldest first.
+    #[serde(default)]
+    pub prior_reviews: Vec<PriorReview>,
+    /// The most important things that were not checked.
+    #[serde(default)]
+    pub limitations: Vec<Limitation>,
+    /// Doubts about the review itself.
+    #[serde(default)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Provenance {
+    /// The version of prism.
+    pub prism: String,
+    pub base: String,
+    pub head: String,
+    /// The digest of the settings in force.
+    pub config: String,
+    /// The digest of the organisation's policy; empty without one.
+    pub policy: String,
+    /// The digest of the reviewed text.
+    #[serde(default)]
+    pub subject: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct LensReport {
+    pub name: String,
+    pub digest: String,
+    pub status: LensStatus,
+    /// Why it was skipped, failed or asked no model.
+    pub reason: String,
+    /// The model that answered, as its server named it.
+    pub model: String,
+    pub weight: f64,
+    pub vote: Option<Vote>,
+    #[serde(default)]
+    pub veto: bool,
+    /// Whether its findings may block.
+    #[serde(default)]
+    pub gate: bool,
+    #[serde(default)]
+    pub required: bool,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub summary: String,
+    /// The one thing that it would change.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub change: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
+    /// What its model was shown beyond the subject: context, attachments and tool calls.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<String>,
+    #[serde(default)]
+    pub usage: Usage,
+}
+
+/// A section of a lens's own, such as metrics or a migration plan.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Note {
+    pub heading: String,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Coverage {
+    pub reviewed: Vec<String>,
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: String,
+    /// It should have been reviewed, so the review is not complete.
+    #[serde(default)]
+    pub unreviewed: bool,
+}
+
+/// What the models were asked. Answers from the cache cost nothing and are counted apart.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Usage {
+    pub calls: u64,
+    /// All input, cached input included.
+    pub input_tokens: u64,
+    pub cached_tokens: u64,
+    pub output_tokens: u64,
+    /// In the currency of the configured prices; null where a price is unknown.
+    pub cost: Option<f64>,
+    #[serde(default)]
+    pub reused_answers: u64,
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Usage) {
+        self.cost = match (self.calls, other.calls) {
+            (_, 0) => self.cost,
+            (0, _) => other.cost,
+            _ => self.cost.zip(other.cost).map(|(a, b)| a + b),
+        };
+        self.calls += other.calls;
+        self.input_tokens += other.input_tokens;
+        self.cached_tokens += other.cached_tokens;
+        self.output_tokens += other.output_tokens;
+        self.reused_answers += other.reused_answers;
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PriorReview {
+    #[schemars(with = "String")]
+    pub date: jiff::civil::Date,
+    /// Null for a Markdown-only review whose verdict could not be read.
+    pub verdict: Option<Verdict>,
+    pub open: u32,
+    pub fixed: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Limitation {
+    pub gap: String,
+    /// What would cover it.
+    pub remedy: String,
+}

@@ -1,0 +1,64 @@
+//! The errors that end a command.
+
+use std::fmt::Display;
+use std::path::Path;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a command stopped, and what the user can do about it.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub help: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// Bad usage, configuration or input.
+    Input,
+    /// The run was aborted, or prism itself failed.
+    Aborted,
+    /// Requests were written to the exchange folder and have no answers yet.
+    Waiting,
+}
+
+impl Error {
+    pub fn input(message: impl Display) -> Error {
+        Error { kind: ErrorKind::Input, message: message.to_string(), help: None }
+    }
+
+    pub fn aborted(message: impl Display) -> Error {
+        Error { kind: ErrorKind::Aborted, ..Error::input(message) }
+    }
+
+    pub fn waiting(message: impl Display) -> Error {
+        Error { kind: ErrorKind::Waiting, ..Error::input(message) }
+    }
+
+    /// A failed `action`, such as "read", on a file.
+    pub fn file(action: &str, path: &Path, cause: impl Display) -> Error {
+        Error::input(format!("cannot {action} {}: {cause}", path.display()))
+    }
+
+    pub fn help(self, help: impl Display) -> Error {
+        Error { help: Some(help.to_string()), ..self }
+    }
+
+    /// The error for a name that is not among `known`.
+    pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
+        let known: Vec<_> = known.into_iter().collect();
+        let error = Error::input(format!("unknown {what} `{name}`"));
+        match closest(name, known.iter().copied()) {
+            Some(close) => error.help(format!("did you mean `{close}`?")),
+            None => error.help(format!("choose from: {}", known.join(", "))),
+        }
+    }
+}
+
+/// The candidate that `name` is most likely a misspelling of.
+pub fn closest<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = candidates.map(|candidate| (strsim::jaro_winkler(name, candidate), candidate));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, c)| c)
+}

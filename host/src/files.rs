@@ -1,0 +1,101 @@
+//! Reading and writing prism's own files.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
+
+use crate::error::{Error, Result, closest};
+
+/// UTF-8, or UTF-16 by its byte-order mark. Other bytes become U+FFFD.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    let bytes = std::fs::read(path).map_err(|cause| Error::file("read", path, cause))?;
+    Ok(decode(&bytes).into_owned())
+}
+
+/// Like [`read_text`], for a file that need not exist.
+pub fn read_optional(path: &Path) -> Result<Option<String>> {
+    match std::fs::read(path) {
+        Ok(bytes) => Ok(Some(decode(&bytes).into_owned())),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(Error::file("read", path, cause)),
+    }
+}
+
+/// Replaces a file in one step, so that a crash leaves the old content or the new.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage(path, bytes, 0o666)?.persist(path).map(drop).map_err(|failed| failed.error)
+}
+
+/// Like [`replace`], for a file that only its owner may read.
+pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    stage(path, bytes, 0o600)?.persist(path).map(drop).map_err(|failed| failed.error)
+}
+
+/// Writes a new file in one step, and fails with `AlreadyExists` rather than overwrite one.
+pub fn create(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    let staged = stage(path, bytes, mode)?;
+    staged.as_file().sync_data()?;
+    staged.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
+}
+
+/// How the names of files in the making start. A killed process can leave one behind.
+pub const STAGING_PREFIX: &str = ".prism-staged-";
+
+fn stage(path: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
+    let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    std::fs::create_dir_all(folder)?;
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+    #[cfg(not(unix))]
+    let _ = mode;
+    let mut staged = builder.prefix(STAGING_PREFIX).tempfile_in(folder)?;
+    staged.write_all(bytes)?;
+    Ok(staged)
+}
+
+/// Parses TOML. Errors name the file and line, and suggest the spelling of an unknown key.
+pub fn parse_toml<T: DeserializeOwned>(name: &str, text: &str) -> Result<T> {
+    let text = text.replace("\r\n", "\n");
+    toml::from_str(&text).map_err(|cause| {
+        let line = cause.span().map_or(1, |at| text[..at.start].matches('\n').count() + 1);
+        let error = |message: &str| Error::input(format!("{name}:{line}: {message}"));
+        let Some((problem, expected)) = cause.message().split_once(", expected ") else {
+            return error(cause.message());
+        };
+        let mut quoted = cause.message().split('`').skip(1).step_by(2);
+        let problem = problem.replace("unknown field", "unknown key");
+        let problem = problem.replace("unknown variant", "unknown value");
+        match quoted.next().and_then(|written| closest(written, quoted)) {
+            Some(close) => error(&problem).help(format!("did you mean `{close}`?")),
+            None => error(&problem).help(format!("expected {expected}")),
+        }
+    })
+}
+
+/// Like [`parse_toml`], for a file with a `format` number. A newer format is refused as such,
+/// not for whichever of its keys happens to be unknown.
+pub fn parse_versioned_toml<T: DeserializeOwned>(name: &str, text: &str, known: i64) -> Result<T> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        format: i64,
+    }
+    check_format(name, parse_toml::<Versioned>(name, text)?.format, known)?;
+    parse_toml(name, text)
+}
+
+pub fn check_format(name: &str, format: i64, known: i64) -> Result<()> {
+    match format {
+        ..1 => Err(Error::input(format!("{name}: there is no format {format}"))),
+        _ if format > known => Err(Error::input(format!("{name} has format {format}, and this prism reads up to format {known}"))
+            .help("upgrade prism")),
+        _ => Ok(()),
+    }
+}

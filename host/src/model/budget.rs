@@ -1,0 +1,130 @@
+//! `--max-cost` and `--max-tokens`, checked before each call.
+
+use std::sync::{Mutex, MutexGuard};
+
+use tokio::sync::Notify;
+
+use super::Failure;
+use crate::config::{Config, Price};
+use crate::domain::Usage;
+
+/// An answer needs at least this much room to be worth asking for.
+const SMALLEST_ANSWER: u64 = 1_024;
+
+/// The tokens of one call.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Tokens {
+    /// All input, with what was read from or written to the provider's cache.
+    pub input: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+    pub output: u64,
+}
+
+impl Tokens {
+    pub fn cost(&self, price: &Price) -> f64 {
+        let parts = [
+            (self.input.saturating_sub(self.cache_read + self.cache_write), price.input),
+            (self.cache_read, price.cache_read.unwrap_or(price.input)),
+            (self.cache_write, price.cache_write.unwrap_or(price.input)),
+            (self.output, price.output),
+        ];
+        parts.iter().map(|(tokens, price)| *tokens as f64 * price).sum::<f64>() / 1e6
+    }
+
+    pub fn usage(&self, price: Option<&Price>) -> Usage {
+        Usage {
+            calls: 1,
+            input_tokens: self.input,
+            cached_tokens: self.cache_read,
+            output_tokens: self.output,
+            cost: price.map(|price| self.cost(price)),
+            reused_answers: 0,
+        }
+    }
+}
+
+pub(super) struct Budget {
+    max_cost: Option<f64>,
+    max_tokens: Option<u64>,
+    ledger: Mutex<Ledger>,
+    settled: Notify,
+}
+
+/// What is spent, together with the most that the calls under way could add.
+#[derive(Default)]
+struct Ledger {
+    tokens: u64,
+    cost: f64,
+    under_way: usize,
+}
+
+/// Room for one call. Dropping it gives back what the call did not use.
+pub(super) struct Reservation<'a> {
+    budget: &'a Budget,
+    price: Option<Price>,
+    worst: Tokens,
+    pub used: Tokens,
+}
+
+impl Budget {
+    pub fn new(config: &Config) -> Budget {
+        Budget { max_cost: config.max_cost, max_tokens: config.max_tokens, ledger: Mutex::default(), settled: Notify::new() }
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+
+    /// Waits until the worst case fits. Once no other call can give anything back, the answer's
+    /// cap is lowered to what is left.
+    pub async fn reserve(&self, input: u64, output: u64, price: Option<Price>) -> Result<Reservation<'_>, Failure> {
+        let dearest_input = price.is_some_and(|price| price.cache_write > Some(price.input));
+        let request = Tokens { input, cache_write: if dearest_input { input } else { 0 }, ..Tokens::default() };
+        loop {
+            let settled = self.settled.notified();
+            {
+                let mut ledger = self.ledger();
+                let (room, limit) = self.room_for_answer(&ledger, request, price);
+                if room >= output || (ledger.under_way == 0 && room >= SMALLEST_ANSWER) {
+                    let worst = Tokens { output: output.min(room), ..request };
+                    ledger.tokens += worst.input + worst.output;
+                    ledger.cost += price.map_or(0.0, |price| worst.cost(&price));
+                    ledger.under_way += 1;
+                    return Ok(Reservation { budget: self, price, worst, used: Tokens::default() });
+                }
+                if ledger.under_way == 0 {
+                    return Err(Failure::Budget(limit));
+                }
+            }
+            settled.await;
+        }
+    }
+
+    /// How many output tokens could follow `request`, and the limit that says so.
+    fn room_for_answer(&self, ledger: &Ledger, request: Tokens, price: Option<Price>) -> (u64, String) {
+        let by_tokens = self.max_tokens.map(|most| (most.saturating_sub(ledger.tokens + request.input), format!("--max-tokens {most}")));
+        let by_cost = self.max_cost.zip(price).map(|(most, price)| {
+            let left = most - ledger.cost - request.cost(&price);
+            let room = if left >= 0.0 && price.output == 0.0 { f64::MAX } else { left * 1e6 / price.output };
+            (room as u64, format!("--max-cost {most}"))
+        });
+        by_tokens.into_iter().chain(by_cost).min().unwrap_or((u64::MAX, String::new()))
+    }
+}
+
+impl Reservation<'_> {
+    pub fn output_cap(&self) -> u64 {
+        self.worst.output
+    }
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        let mut ledger = self.budget.ledger();
+        ledger.tokens = ledger.tokens + self.used.input + self.used.output - self.worst.input - self.worst.output;
+        ledger.cost += self.price.map_or(0.0, |price| self.used.cost(&price) - self.worst.cost(&price));
+        ledger.under_way -= 1;
+        self.budget.settled.notify_waiters();
+    }
+}

@@ -1,0 +1,30 @@
+//! Replies by request, so that a rerun pays only for what is missing.
+
+use std::path::PathBuf;
+
+use super::Reply;
+use crate::domain::Digest;
+use crate::files;
+
+/// Without a folder nothing is kept. A cache that cannot be used only costs money.
+pub(super) struct AnswerCache(pub Option<PathBuf>);
+
+impl AnswerCache {
+    fn path(&self, key: &Digest) -> Option<PathBuf> {
+        Some(self.0.as_ref()?.join(format!("{}.json", key.hex())))
+    }
+
+    pub fn get(&self, key: &Digest) -> Option<Reply> {
+        serde_json::from_slice(&std::fs::read(self.path(key)?).ok()?).ok()
+    }
+
+    pub fn put(&self, key: &Digest, reply: &Reply) {
+        if let (Some(path), Ok(json)) = (self.path(key), serde_json::to_vec(reply)) {
+            let _ = files::replace_private(&path, &json);
+        }
+    }
+
+    pub fn forget(&self, key: &Digest) {
+        let _ = self.path(key).map(std::fs::remove_file);
+    }
+}

@@ -1,0 +1,150 @@
+//! One role's talk with a model: tool calls for a bounded number of turns, and one repair.
+
+use serde::de::DeserializeOwned;
+use tokio::time::Instant;
+
+use super::{BYTES_PER_TOKEN, Failure, Gateway, Request, Tool, ToolCall, Turn};
+use crate::config::ModelId;
+use crate::domain::{Digest, Usage, one_line};
+use crate::progress::Event;
+
+const MOST_CALLS_A_TURN: usize = 8;
+const LARGEST_TOOL_RESULT: usize = 24_000;
+const LARGEST_ANSWER: usize = 1 << 20;
+
+/// What a model may call.
+pub trait Toolbox: Sync {
+    fn tools(&self) -> &'static [Tool];
+
+    /// The result in at most about `room` bytes, and a note of what was read.
+    fn call(&self, call: &ToolCall, room: usize) -> (String, String);
+}
+
+/// What the gateway keeps about one conversation.
+pub(super) struct Leg {
+    pub name: String,
+    pub model: ModelId,
+    /// Seconds from the first request.
+    pub timeout: u64,
+    pub deadline: Option<Instant>,
+    pub usage: Usage,
+    pub keys: Vec<Digest>,
+}
+
+pub struct Conversation<'a> {
+    gateway: &'a Gateway,
+    toolbox: Option<&'a dyn Toolbox>,
+    leg: Leg,
+    request: Request,
+    /// The model as its server named it.
+    pub served: String,
+    /// What its tool calls read.
+    pub read: Vec<String>,
+}
+
+impl<'a> Conversation<'a> {
+    /// `name` labels the conversation in progress events and exchange files.
+    pub fn new(gateway: &'a Gateway, name: &str, model: &ModelId, timeout: u64, request: Request) -> Conversation<'a> {
+        let leg = Leg { name: name.into(), model: model.clone(), timeout, deadline: None, usage: Usage::default(), keys: vec![] };
+        Conversation { gateway, toolbox: None, leg, request, served: String::new(), read: Vec::new() }
+    }
+
+    /// Offers tools, if the model can call them.
+    pub fn with_tools(mut self, toolbox: &'a dyn Toolbox) -> Conversation<'a> {
+        if self.gateway.provider(&self.leg.model).tools && self.gateway.tool_turns > 0 {
+            (self.request.tools, self.toolbox) = (toolbox.tools(), Some(toolbox));
+        }
+        self
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.leg.usage
+    }
+
+    /// The model's answer, as `parse` reads it. If it cannot be read, the model is told why, once.
+    pub async fn answer<T>(&mut self, parse: impl Fn(&str) -> Result<T, String>) -> Result<T, Failure> {
+        let (leg, progress) = (self.leg.name.clone(), &self.gateway.progress);
+        progress.emit(Event::LegStart { leg: leg.clone(), model: self.leg.model.to_string() });
+        let answer = self.parsed(parse).await;
+        let outcome = answer.as_ref().map_or_else(ToString::to_string, |_| "answered".into());
+        progress.emit(Event::LegEnd { leg, outcome });
+        answer
+    }
+
+    /// Asks one more thing, with all that was said in mind.
+    pub async fn follow_up<T>(&mut self, words: String, parse: impl Fn(&str) -> Result<T, String>) -> Result<T, Failure> {
+        self.request.turns.push(Turn::User(words));
+        self.answer(parse).await
+    }
+
+    async fn parsed<T>(&mut self, parse: impl Fn(&str) -> Result<T, String>) -> Result<T, Failure> {
+        let asked_before = self.leg.keys.len();
+        let problem = match parse(&self.final_text().await?) {
+            Ok(answer) => return Ok(answer),
+            Err(problem) => one_line(&problem, 300),
+        };
+        self.gateway.progress.trace(&self.leg.name, "the answer was unusable; asking for a repair".into());
+        self.request.turns.push(Turn::User(format!(include_str!("../../prompts/repair.md"), problem = problem)));
+        self.request.closing = true;
+        parse(&self.final_text().await?).map_err(|problem| {
+            // A rerun must ask again, not meet the same nonsense in the cache.
+            self.leg.keys[asked_before..].iter().for_each(|key| self.gateway.cache.forget(key));
+            Failure::Failed(format!("the answer was unusable even after a repair: {}", one_line(&problem, 200)))
+        })
+    }
+
+    async fn final_text(&mut self) -> Result<String, Failure> {
+        loop {
+            let reply = self.gateway.ask(&mut self.leg, &self.request).await?;
+            self.served = one_line(if reply.model.is_empty() { self.leg.model.name() } else { &reply.model }, 100);
+            let (text, calls) = (reply.text.clone(), reply.calls.clone());
+            self.request.turns.push(Turn::Model(reply));
+            let problem = match self.toolbox.filter(|_| !self.request.closing) {
+                _ if text.len() > LARGEST_ANSWER => "the answer is larger than 1 MiB",
+                _ if calls.is_empty() => return Ok(text),
+                None => "the model called tools when it had to answer",
+                Some(toolbox) => {
+                    self.run_tools(toolbox, calls);
+                    continue;
+                }
+            };
+            self.leg.keys.last().into_iter().for_each(|key| self.gateway.cache.forget(key));
+            return Err(Failure::Failed(problem.into()));
+        }
+    }
+
+    fn run_tools(&mut self, toolbox: &dyn Toolbox, calls: Vec<ToolCall>) {
+        let provider = self.gateway.provider(&self.leg.model);
+        let context = provider.context_tokens.saturating_sub(provider.output_tokens) * BYTES_PER_TOKEN;
+        let free = (context as usize).saturating_sub(self.request.bytes());
+        let room = (free / 2 / calls.len().min(MOST_CALLS_A_TURN)).min(LARGEST_TOOL_RESULT);
+        let mut results = Vec::new();
+        for (index, call) in calls.into_iter().enumerate() {
+            let mut result = format!("Not run: at most {MOST_CALLS_A_TURN} calls a turn.");
+            if index < MOST_CALLS_A_TURN {
+                let note;
+                (result, note) = tokio::task::block_in_place(|| toolbox.call(&call, room));
+                self.gateway.progress.trace(&self.leg.name, note.clone());
+                self.read.push(note);
+            }
+            results.push((call, result));
+        }
+        self.request.turns.push(Turn::Results(results));
+        let turns = self.request.turns.iter().filter(|turn| matches!(turn, Turn::Results(_))).count();
+        self.request.closing = turns >= self.gateway.tool_turns as usize || room < 1_000;
+    }
+}
+
+/// Reads an answer that is one JSON object, perhaps wrapped whole in a code fence or following a
+/// local model's `<think>` block. JSON amid prose is not taken: it may be quoted from the subject.
+pub fn json_answer<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    let text = text.trim();
+    let thought = text.strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
+    let text = thought.map_or(text, |(_, answer)| answer.trim());
+    let fenced = text.strip_prefix("```").and_then(|rest| rest.split_once('\n')?.1.strip_suffix("```"));
+    let text = fenced.unwrap_or(text).trim();
+    if !text.starts_with('{') {
+        return Err("it is not a JSON object".into());
+    }
+    serde_json::from_str(text).map_err(|cause| cause.to_string())
+}

@@ -1,0 +1,63 @@
+//! Files as the model: prism writes each request, anyone writes its answer, and the same command
+//! goes on.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard};
+
+use super::{Failure, LARGEST_RESPONSE};
+use crate::config::ModelId;
+use crate::domain::{Digest, Topic, count};
+use crate::error::Error;
+use crate::files;
+
+pub struct Exchange {
+    folder: PathBuf,
+    /// The user declares that no answer's author saw another request or answer.
+    pub(super) independent: bool,
+    pending: Mutex<BTreeSet<PathBuf>>,
+}
+
+impl Exchange {
+    /// The model's name where the user has named none.
+    pub fn default_model() -> ModelId {
+        "exchange/answers".parse().expect("a valid model")
+    }
+
+    pub fn new(folder: PathBuf, independent: bool) -> Exchange {
+        Exchange { folder, independent, pending: Mutex::default() }
+    }
+
+    /// The request files of this run that have no answer yet.
+    pub fn pending(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
+        self.pending.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+
+    /// The answer to `prompt`; without one, its request file is written.
+    pub(super) fn answer(&self, leg: &str, model: &ModelId, prompt: &str) -> Result<String, Failure> {
+        let stem = format!("{}-{}", Topic::new(leg), Digest::of_parts([&model.to_string(), prompt]).short());
+        let (request, answer) = (self.folder.join(format!("{stem}.request.md")), format!("{stem}.answer.json"));
+        let answer_file = self.folder.join(&answer);
+        if answer_file.metadata().is_ok_and(|file| file.len() > LARGEST_RESPONSE as u64) {
+            return Err(Failure::Failed(format!("{answer} is larger than {} MiB", LARGEST_RESPONSE >> 20)));
+        }
+        let written = files::read_optional(&answer_file).map_err(|error| Failure::Failed(error.message))?;
+        if let Some(text) = written.filter(|text| !text.trim().is_empty()) {
+            return Ok(text);
+        }
+        let meant_for = if *model == Exchange::default_model() { String::new() } else { format!(" It is meant for {model}.") };
+        let header = format!(include_str!("../../prompts/exchange.md"), answer = answer, meant_for = meant_for);
+        files::replace(&request, format!("{header}\n{prompt}").as_bytes())
+            .map_err(|cause| Failure::Fatal(Error::file("write", &request, cause).message))?;
+        self.pending().insert(request);
+        Err(Failure::Waiting)
+    }
+
+    /// The error that ends a run that cannot go on without answers.
+    pub fn waiting(&self) -> Error {
+        let pending = self.pending();
+        let list: String = pending.iter().map(|path| format!("\n{}", path.display())).collect();
+        Error::waiting(format!("waiting for {}:{list}", count(pending.len(), "answer")))
+            .help("answer each NAME.request.md in NAME.answer.json, then run the same command again")
+    }
+}

@@ -1,0 +1,62 @@
+//! One attempt at one request over HTTP.
+
+use reqwest::Method;
+use serde_json::Value;
+
+use super::provider::Endpoint;
+use super::retry::{self, Setback};
+use super::wire::{self, Call};
+use super::{Failure, LARGEST_RESPONSE, Reply, Tokens};
+use crate::error::ErrorKind;
+use crate::net::{Egress, root_cause};
+
+/// `heard` is called whenever part of a successful response arrives. `used` is set even where the
+/// reply is of no use, since it is paid for all the same.
+pub(super) async fn attempt(
+    egress: &Egress,
+    endpoint: &Endpoint,
+    call: &Call<'_>,
+    used: &mut Tokens,
+    mut heard: impl FnMut(),
+) -> Result<Reply, Setback> {
+    let format = wire::format(endpoint.api);
+    let mut body = format.body(call);
+    for (field, value) in &endpoint.body {
+        merge(&mut body[field], value);
+    }
+    let mut request = reqwest::Request::new(Method::POST, endpoint.url.clone());
+    *request.headers_mut() = endpoint.headers.clone();
+    *request.body_mut() = Some(body.to_string().into());
+    let mut response = egress.send(request).await.map_err(|error| match (error.kind, &error.help) {
+        (ErrorKind::Aborted, _) => Setback::Passing(error.message, None),
+        (_, Some(help)) => Setback::Final(Failure::Fatal(format!("{error}; {help}"))),
+        (_, None) => Setback::Final(Failure::Fatal(error.message)),
+    })?;
+
+    let (status, mut bytes) = (response.status(), Vec::new());
+    let broke = |cause: reqwest::Error| Setback::Passing(format!("the connection broke: {}", root_cause(&cause)), None);
+    while let Some(chunk) = response.chunk().await.map_err(broke)? {
+        if status.is_success() {
+            heard();
+        }
+        bytes.extend_from_slice(&chunk);
+        if bytes.len() > LARGEST_RESPONSE {
+            return Err(Setback::failed(format!("the response is larger than {} MiB", LARGEST_RESPONSE >> 20)));
+        }
+    }
+    let text = String::from_utf8_lossy(&bytes);
+    if !status.is_success() {
+        let text = endpoint.key.iter().fold(text.into_owned(), |text, key| text.replace(key, "(the key)"));
+        return Err(retry::of_status(status.as_u16(), response.headers(), &text));
+    }
+    let whole = wire::whole_response(format, &text)?;
+    *used = format.tokens(&whole);
+    format.reply(whole)
+}
+
+fn merge(into: &mut Value, extra: &Value) {
+    match extra.as_object().filter(|_| into.is_object()) {
+        Some(fields) => fields.iter().for_each(|(field, value)| merge(&mut into[field], value)),
+        None => *into = extra.clone(),
+    }
+}

@@ -1,0 +1,74 @@
+//! The one way out to the network.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use reqwest::{Certificate, Client, Request, Response, Url, redirect};
+
+use crate::config::Config;
+use crate::error::{Error, Result};
+
+/// Every outgoing request passes here, so that proxies and a private certificate authority are
+/// set up once for all clients. It follows no redirect by itself.
+pub struct Egress {
+    ca_file: Option<PathBuf>,
+    /// Made on first use: a review without a model opens nothing.
+    client: OnceLock<Result<Client>>,
+}
+
+impl Egress {
+    pub fn new(config: &Config) -> Egress {
+        Egress { ca_file: config.ca_file.clone(), client: OnceLock::new() }
+    }
+
+    /// Fails now, rather than at the first request, if the settings are unusable.
+    pub fn prepare(&self) -> Result<()> {
+        self.client().map(drop)
+    }
+
+    fn client(&self) -> Result<&Client> {
+        self.client.get_or_init(|| client(self.ca_file.as_deref())).as_ref().map_err(Clone::clone)
+    }
+
+    /// An [`ErrorKind::Aborted`](crate::error::ErrorKind) is a fault on the way, which may pass.
+    pub async fn send(&self, request: Request) -> Result<Response> {
+        let place = origin(request.url());
+        self.client()?.execute(request).await.map_err(|cause| {
+            let cause = root_cause(&cause);
+            let error = Error::aborted(format!("cannot reach {place}: {cause}"));
+            match cause.contains("certificate") {
+                true => Error::input(error).help("for a private certificate authority, set PRISM_CA_FILE"),
+                false => error,
+            }
+        })
+    }
+}
+
+fn client(ca_file: Option<&Path>) -> Result<Client> {
+    // Fails only where a provider is installed already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let builder = Client::builder()
+        .user_agent(concat!("prism/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirect::Policy::none())
+        .connect_timeout(Duration::from_secs(30))
+        .tls_certs_merge(ca_file.map(certificates).transpose()?.unwrap_or_default());
+    builder.build().map_err(|cause| Error::input(format!("cannot set up HTTPS: {}", root_cause(&cause))))
+}
+
+fn certificates(path: &Path) -> Result<Vec<Certificate>> {
+    let found = Certificate::from_pem_bundle(crate::files::read_text(path)?.as_bytes()).unwrap_or_default();
+    if found.is_empty() {
+        return Err(Error::file("use", path, "it holds no PEM certificate"));
+    }
+    Ok(found)
+}
+
+/// Scheme, host and port: the part of an address that is safe to show.
+pub fn origin(url: &Url) -> String {
+    url.origin().ascii_serialization()
+}
+
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+}

@@ -1,0 +1,68 @@
+//! Reading the folders that runs leave.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+
+use super::{EVENTS, Event, HEARTBEAT, Stamped, Step};
+use crate::home::Home;
+
+const RUNS_KEPT: usize = 200;
+
+pub struct Run {
+    pub name: String,
+    pub events: Vec<Stamped<Event>>,
+    folder: PathBuf,
+}
+
+pub(super) fn folder(home: &Home) -> PathBuf {
+    home.state.join("runs")
+}
+
+/// What is in `folder`, by name, and so oldest first.
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+pub(super) fn forget_old(home: &Home) {
+    for old in entries(&folder(home)).iter().rev().skip(RUNS_KEPT) {
+        let _ = fs::remove_dir_all(old);
+    }
+}
+
+/// A torn line, or an event of a later release, is passed over.
+fn lines<T: DeserializeOwned>(path: &Path) -> Vec<T> {
+    let bytes = fs::read(path).unwrap_or_default();
+    bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
+}
+
+impl Run {
+    /// Every run that is remembered, oldest first.
+    pub fn all(home: &Home) -> Vec<Run> {
+        let run = |folder: PathBuf| {
+            Some(Run { name: folder.file_name()?.to_str()?.to_owned(), events: lines(&folder.join(EVENTS)), folder })
+        };
+        entries(&folder(home)).into_iter().filter_map(run).filter(|run| !run.events.is_empty()).collect()
+    }
+
+    pub fn outcome(&self) -> Option<&str> {
+        self.events.iter().find_map(|event| match &event.what {
+            Event::RunEnd { outcome } => Some(outcome.as_str()),
+            _ => None,
+        })
+    }
+
+    /// A run that has not ended and has missed two heartbeats was killed.
+    pub fn is_active(&self) -> bool {
+        let recent = |event: &Stamped<Event>| event.at + HEARTBEAT * 5 / 2 > Timestamp::now();
+        self.outcome().is_none() && self.events.last().is_some_and(recent)
+    }
+
+    pub fn steps(&self) -> Vec<Stamped<Step>> {
+        entries(&self.folder).iter().filter(|path| !path.ends_with(EVENTS)).flat_map(|path| lines(path)).collect()
+    }
+}

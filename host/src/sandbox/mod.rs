@@ -1,0 +1,75 @@
+//! Runs lenses. The only module that knows wasmtime.
+
+mod bindings;
+mod cache;
+mod call;
+mod host;
+mod imports;
+mod limits;
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use wasmtime::component::{HasSelf, Linker};
+use wasmtime::{Config, Engine};
+
+use self::bindings::LensPre;
+use self::cache::CompileCache;
+pub use self::call::{Assignment, Call, CheckFinding, Checked, Fault, Lead, Outcome, PriorFinding, Prompted};
+use self::host::Guest;
+pub use self::limits::Limits;
+use crate::domain::Digest;
+use crate::error::{Error, Result};
+use crate::home::Home;
+
+/// How often a running lens looks at its deadline.
+const TICK: Duration = Duration::from_millis(100);
+
+pub struct Sandbox {
+    engine: Engine,
+    cache: CompileCache,
+    ticker: OnceLock<()>,
+}
+
+/// A compiled lens. Each call gets a fresh instance of it.
+#[derive(Clone)]
+pub struct Loaded(Arc<LensPre<Guest>>);
+
+impl Sandbox {
+    pub fn new(home: &Home) -> Result<Sandbox> {
+        let engine = engine()?;
+        Ok(Sandbox { cache: CompileCache::new(home, &engine), engine, ticker: OnceLock::new() })
+    }
+
+    /// Compiles `component`, or takes it from the cache, and checks that it is a lens.
+    pub fn load(&self, component: &[u8]) -> Result<Loaded, Fault> {
+        let compile = || self.engine.precompile_component(component).map_err(Fault::unloadable);
+        let component = self.cache.load(&self.engine, &Digest::of(component), compile)?;
+        imports::check(&self.engine, &component)?;
+        let mut linker = Linker::new(&self.engine);
+        bindings::Lens::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).map_err(Fault::unloadable)?;
+        let lens = linker.instantiate_pre(&component).and_then(LensPre::new).map_err(Fault::unloadable)?;
+        self.ticker.get_or_init(|| self.start_ticking());
+        Ok(Loaded(Arc::new(lens)))
+    }
+
+    fn start_ticking(&self) {
+        let engine = self.engine.weak();
+        std::thread::spawn(move || {
+            while let Some(engine) = engine.upgrade() {
+                engine.increment_epoch();
+                drop(engine);
+                std::thread::sleep(TICK);
+            }
+        });
+    }
+}
+
+/// Threads and garbage collection are not compiled into this build of wasmtime.
+fn engine() -> Result<Engine> {
+    let mut config = Config::new();
+    config.consume_fuel(true).epoch_interruption(true).max_wasm_stack(1 << 20);
+    config.cranelift_nan_canonicalization(true).wasm_memory64(false).wasm_relaxed_simd(false);
+    config.wasm_backtrace_max_frames(None).generate_address_map(false);
+    Engine::new(&config).map_err(|cause| Error::aborted(format!("cannot start the sandbox: {cause}")))
+}

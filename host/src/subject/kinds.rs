@@ -1,0 +1,114 @@
+//! What a file is for, and how much a mistake in it can cost.
+
+use std::sync::LazyLock;
+
+use super::language;
+use crate::domain::{Globs, Kind, RepoPath, Sensitivity};
+
+macro_rules! globs {
+    ($($name:ident = [$($glob:literal),+ $(,)?];)+) => {
+        $(static $name: LazyLock<Globs> = LazyLock::new(|| Globs::fixed(&[$($glob),+]));)+
+    };
+}
+
+globs! {
+    RULES = [
+        "{AGENTS,CLAUDE,GEMINI,CONTRIBUTING,CONVENTIONS,STYLEGUIDE}.md", "{.cursorrules,.windsurfrules,.clinerules}",
+        "**/.cursor/rules", "**/.claude/rules", ".github/{copilot-instructions.md,instructions}",
+    ];
+    TESTS = [
+        "{test,tests,__tests__,testdata,fixtures,__fixtures__,__mocks__,__snapshots__,e2e,cypress}",
+        "*.{Tests,UnitTests,FunctionalTests,IntegrationTests}", "**/spec/**/*.{rb,js,ts}",
+        "{test_*,conftest,tests}.py", "*_{test,spec}.{go,py,rb,rs,exs,c,cc,cpp,dart}", "*.{test,spec,cy}.*",
+        "*{Test,Tests}.{java,kt,cs,php,swift}", "tests.rs",
+    ];
+    MIGRATIONS = [
+        "{migrations,Migrations,migrate,migration,knex_migrations}", "**/alembic/versions", "**/db/changelog",
+        "migrations.{go,py,rs,js,ts}", "{V*__*,*schema*,structure,*.up,*.down,*migrat*}.sql", "schema.{rb,prisma}",
+    ];
+    LOCKS = [
+        "*.lock", "{package-lock,packages.lock,npm-shrinkwrap}.json", "pnpm-lock.yaml", "go.{sum,work.sum}",
+        "gradle.lockfile", ".terraform.lock.hcl",
+    ];
+    DEPENDENCIES = [
+        "{package,composer}.json", "{Cargo,pyproject,libs.versions}.toml", "go.mod", "requirements*.{txt,in}",
+        "**/requirements/*.txt", "{Gemfile,Pipfile,Podfile,*.gemspec}", "pom.xml", "build.gradle{,.kts}",
+        "*.csproj", "Directory.Packages.props", "setup.{py,cfg}", "mix.exs", "pubspec.yaml",
+    ];
+    PIPELINES = [
+        "**/.github/{workflows,actions}", "action.{yml,yaml}", ".gitlab-ci.yml", "{.circleci,.buildkite,.ci}",
+        "Jenkinsfile", "{azure-pipelines,.travis,bitbucket-pipelines}.yml",
+    ];
+    INFRA = [
+        "{docker-compose,compose}*.{yml,yaml}", "**/{k8s,kubernetes,helm,charts,ansible,deploy}/**/*.{yml,yaml,tpl,json}",
+        "{Procfile,Vagrantfile,Caddyfile}", "*nginx*.conf", "*.{service,bicep,nix}", "{serverless.yml,fly.toml}",
+    ];
+    API = [
+        "{api,apis,routes,routers,controllers,Controllers,handlers,endpoints,resolvers}",
+        "{views,urls,routes,api,serializers}.{py,rb}", "*{Controller,Resource,_controller,.controller,handler,handlers}.*",
+        "route.{js,ts}", "+server.{js,ts}",
+    ];
+    API_SCHEMAS = ["{openapi,swagger}*.{json,yml,yaml}", "*.{proto,graphql,gql}"];
+    UI = ["*.{jsx,tsx,vue,svelte,astro,blade.php,xaml,storyboard}"];
+    LOCALES = ["**/{locale,locales,lang,i18n,translations}/**/*.{json,yml,yaml,properties}", "*.{po,xlf,arb,ftl}"];
+    DOCS = ["{README,LICENSE,CHANGELOG,NOTICE,AUTHORS}*"];
+    SENSITIVE = [
+        "{.husky,.githooks,githooks}", ".pre-commit-config.yaml", "**/hooks/*.{sh,bash,py,json}",
+        "{pre,post}-{commit,push,receive,merge,checkout}", "{Makefile,makefile,GNUmakefile,*.mk}",
+        "{install,setup,bootstrap,postinstall,preinstall}*.{sh,ps1,bat}", "{setup.py,build.rs,postinstall.js}",
+    ];
+}
+
+const SENSITIVE_WORDS: &[&str] = &[
+    "auth", "authn", "authz", "oauth", "oauth2", "oidc", "saml", "authentication", "authorization",
+    "login", "session", "sessions", "permission", "permissions", "rbac", "acl", "schema",
+];
+
+pub(super) fn is_lock_file(path: &RepoPath) -> bool {
+    LOCKS.matches(path.as_str())
+}
+
+pub(super) fn classify(path: &RepoPath, language: Option<&str>, text: &str) -> Vec<Kind> {
+    let is = |globs: &Globs| globs.matches(path.as_str());
+    let language = language.unwrap_or_default();
+    let is_prose = matches!(language, "markdown" | "text");
+    let is_manifest = language == "yaml" && text.contains("apiVersion:") && text.contains("kind:");
+    match language {
+        _ if is(&TESTS) => vec![Kind::Test],
+        _ if is(&RULES) => vec![Kind::Rules, Kind::Doc],
+        _ if is(&LOCKS) || is(&DEPENDENCIES) => vec![Kind::Dependencies],
+        _ if is_prose || (language.is_empty() && is(&DOCS)) => vec![Kind::Doc],
+        _ if is(&MIGRATIONS) => vec![Kind::Migration],
+        "sql" if ["alter table", "drop table", "create table"].iter().any(|s| text.to_ascii_lowercase().contains(s)) => {
+            vec![Kind::Migration]
+        }
+        _ if language::is_program(language) => {
+            let extra = [(is(&API), Kind::Api), (is(&UI), Kind::Ui), (is(&PIPELINES), Kind::Infra)];
+            [Kind::Code].into_iter().chain(extra.into_iter().filter_map(|(is, kind)| is.then_some(kind))).collect()
+        }
+        "dockerfile" | "terraform" | "make" => vec![Kind::Infra],
+        _ if is(&PIPELINES) || is(&INFRA) || is_manifest => vec![Kind::Infra],
+        _ if is(&API_SCHEMAS) => vec![Kind::Api],
+        "html" | "template" | "css" => vec![Kind::Ui],
+        _ if is(&UI) || is(&LOCALES) => vec![Kind::Ui],
+        _ => vec![Kind::Config],
+    }
+}
+
+/// High for what runs unasked or guards access, low for documents.
+pub fn sensitivity(path: &RepoPath, kinds: &[Kind]) -> Sensitivity {
+    let folded = path.as_str().to_ascii_lowercase();
+    let mut words = folded.split(|c: char| !c.is_ascii_alphanumeric());
+    match kinds {
+        [Kind::Doc] => Sensitivity::Low,
+        [Kind::Test] | [Kind::Rules, ..] => Sensitivity::Medium,
+        _ if kinds.contains(&Kind::Migration)
+            || SENSITIVE.matches(path.as_str())
+            || PIPELINES.matches(path.as_str())
+            || words.any(|word| SENSITIVE_WORDS.contains(&word)) =>
+        {
+            Sensitivity::High
+        }
+        _ => Sensitivity::Medium,
+    }
+}

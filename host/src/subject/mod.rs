@@ -1,0 +1,44 @@
+//! From git, a diff or paths to an immutable, masked snapshot, and all reading of it.
+//!
+//! [`Raw`] holds bytes as they were read. [`Snapshot`] is what everything else sees, and a
+//! [`View`] is the part of a snapshot that one lens was granted.
+
+mod changes;
+mod disk;
+mod git;
+mod kinds;
+mod language;
+mod needs;
+mod own_output;
+mod patch;
+mod raw;
+mod renames;
+mod search;
+mod secrets;
+mod skips;
+mod snapshot;
+mod steering;
+mod syntax;
+mod text;
+mod tree;
+mod unified;
+mod view;
+mod workspace;
+
+pub use git::Git;
+pub use kinds::sensitivity;
+pub use raw::{Raw, Selection};
+pub use search::{Hit, Query, Scope, Searcher};
+pub use snapshot::{File, Filter, Hunk, Snapshot, Status};
+pub use steering::Steering;
+pub use syntax::Definition;
+pub use text::Text;
+pub use view::{Refusal, View};
+pub use workspace::Workspace;
+
+/// The largest file that is reviewed.
+pub const LARGEST_FILE: u64 = 4 << 20;
+/// The largest diff or document that is read.
+pub const LARGEST_INPUT: u64 = 128 << 20;
+/// The most files in one subject.
+pub const MOST_FILES: usize = 100_000;

@@ -1,0 +1,100 @@
+//! A unified diff as a subject, filled out from the repository where it fits.
+
+use std::collections::BTreeMap;
+
+use super::Workspace;
+use super::raw::{Blob, Change, Origin, Raw, check_count};
+use super::tree::Tree;
+use super::unified::{self, DiffHunk, FileDiff, Lines};
+use crate::domain::RepoPath;
+use crate::error::{Error, Result};
+use crate::files;
+
+type Pick = fn(&DiffHunk) -> &Lines;
+const OLD: Pick = |hunk| &hunk.old;
+const NEW: Pick = |hunk| &hunk.new;
+
+pub(super) fn read(workspace: Option<&Workspace>, bytes: &[u8]) -> Result<Raw> {
+    let diffs = unified::parse(&files::decode(bytes))?;
+    check_count(diffs.len())?;
+    // Tracked files only: a diff that edits `.gitignore` must not open ignored files to lenses.
+    let repository = workspace.filter(|workspace| workspace.git().is_ok());
+    let tree = repository.map(|workspace| Tree::of_workspace(workspace, false)).transpose()?.flatten();
+    let mut changes: BTreeMap<RepoPath, Change> = BTreeMap::new();
+    let mut fits = true;
+    for diff in &diffs {
+        let Some(path) = diff.new.as_ref().or(diff.old.as_ref()) else { continue };
+        let earlier = changes.remove(diff.old.as_ref().unwrap_or(path));
+        let current = |path: &RepoPath| tree.as_ref()?.read_one(path.as_str()).ok()??.text();
+        let mut change = change(path, diff, earlier.as_ref().and_then(|c| c.after.as_ref()?.text()), current);
+        let is_partial = matches!(change.after, Some(Blob::Partial(_)));
+        if let Some(earlier) = earlier {
+            if is_partial {
+                return Err(Error::input(format!("the diff changes {path} more than once"))
+                    .help("review a series of patches as one diff: `git diff BASE HEAD`"));
+            }
+            change.previous_path = earlier.previous_path.or(change.previous_path);
+            change.before = earlier.before;
+        }
+        fits &= !is_partial;
+        changes.insert(path.clone(), change);
+    }
+    // A repository that the diff does not fit is some other project, or some other time.
+    Ok(Raw::new(Origin::Submitted, "a diff".into(), changes.into_values().collect(), tree.filter(|_| fits)))
+}
+
+fn change(
+    path: &RepoPath,
+    diff: &FileDiff,
+    patched_earlier: Option<String>,
+    current: impl Fn(&RepoPath) -> Option<String>,
+) -> Change {
+    let whole = |text: String| Blob::read(text.as_bytes(), text.len() as u64).expect("memory can be read");
+    let forward = |text: String| Some((apply(&text, diff, OLD, NEW)?, text)).map(|(new, old)| (old, new));
+    let backward = |text: String| Some((apply(&text, diff, NEW, OLD)?, text));
+    let texts = match (&diff.old, &diff.new) {
+        (None, _) => forward(String::new()),
+        (_, None) => backward(String::new()),
+        _ if patched_earlier.is_some() => patched_earlier.and_then(forward),
+        // A diff that only adds lines can fit both ways; then it has been applied already.
+        (Some(old), Some(new)) => {
+            let adds = diff.hunks.iter().any(|hunk| hunk.new.lines.len() > hunk.old.lines.len());
+            let (applied, pending) = (current(new).and_then(backward), current(old).and_then(forward));
+            if adds { applied.or(pending) } else { pending.or(applied) }
+        }
+    };
+    let (before, after) = match (diff.mode.as_str(), texts) {
+        ("160000", _) => (Blob::Submodule, Blob::Submodule),
+        ("120000", _) => (Blob::Link(String::new()), Blob::Link(String::new())),
+        _ if diff.binary => (Blob::Binary, Blob::Binary),
+        (_, Some((before, after))) => (whole(before), whole(after)),
+        (_, None) => (partial(diff, OLD), partial(diff, NEW)),
+    };
+    Change {
+        previous_path: diff.old.clone().filter(|old| old != path),
+        ..Change::new(path.clone(), diff.old.as_ref().map(|_| before), diff.new.as_ref().map(|_| after))
+    }
+}
+
+/// `text` with each hunk's `from` lines replaced by its `to` lines, if they are where it says.
+fn apply(text: &str, diff: &FileDiff, from: Pick, to: Pick) -> Option<String> {
+    let lines: Vec<_> = text.lines().collect();
+    let (mut result, mut done) = (Vec::new(), 0);
+    for hunk in &diff.hunks {
+        let (start, expected) = (from(hunk).skipped as usize, &from(hunk).lines);
+        let found = lines.get(start..start + expected.len())?;
+        if !found.iter().zip(expected).all(|(a, b)| a.trim_end() == b.trim_end()) {
+            return None;
+        }
+        result.extend(lines.get(done..start)?);
+        result.extend(to(hunk).lines.iter().map(String::as_str));
+        done = start + expected.len();
+    }
+    result.extend(&lines[done..]);
+    Some(result.iter().flat_map(|line| [*line, "\n"]).collect())
+}
+
+fn partial(diff: &FileDiff, side: Pick) -> Blob {
+    let numbered = |lines: &'_ Lines| (lines.skipped + 1..).zip(lines.lines.clone());
+    Blob::Partial(diff.hunks.iter().map(side).flat_map(numbered).collect())
+}

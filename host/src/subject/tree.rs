@@ -1,0 +1,150 @@
+//! The rest of the repository, listed and read only when asked for.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use super::disk::Disk;
+use super::raw::Blob;
+use super::{Git, Workspace};
+use crate::domain::RepoPath;
+use crate::error::{Error, Result};
+
+/// A plain folder with more files than this is not one project.
+const LARGEST_PLAIN_FOLDER: usize = 20_000;
+
+pub(super) enum Entry {
+    Object { id: String, link: bool },
+    Disk,
+    Known(Blob),
+}
+
+impl Entry {
+    /// `None` where git says that there is no file, or has not hashed it.
+    pub fn of_git(mode: &str, id: &str) -> Option<Entry> {
+        match mode {
+            "160000" => Some(Entry::Known(Blob::Submodule)),
+            _ if id.bytes().all(|digit| digit == b'0') => None,
+            _ => Some(Entry::Object { id: id.to_owned(), link: mode == "120000" }),
+        }
+    }
+
+    pub fn read_object(&self, git: &Git) -> Result<Blob> {
+        match self {
+            Entry::Object { id, .. } => Ok(self.typed(git.blobs(&[id])?.remove(0))),
+            Entry::Known(blob) => Ok(blob.clone()),
+            Entry::Disk => unreachable!("git lists only objects"),
+        }
+    }
+
+    fn typed(&self, blob: Blob) -> Blob {
+        match self {
+            Entry::Object { link: true, .. } => Blob::Link(blob.text().unwrap_or_default()),
+            _ => blob,
+        }
+    }
+}
+
+enum Listing {
+    Revision(String),
+    Index,
+    /// Tracked files, and perhaps those that are neither tracked nor ignored.
+    Checkout { untracked: bool },
+    Folder,
+}
+
+/// Only what is listed can be read, and ignored files and `.git` are never listed.
+pub(super) struct Tree {
+    listing: Listing,
+    git: Option<Arc<Git>>,
+    disk: Option<Disk>,
+    entries: OnceLock<Result<BTreeMap<RepoPath, Entry>>>,
+}
+
+impl Tree {
+    fn new(listing: Listing, git: Option<&Arc<Git>>, disk: Option<Disk>) -> Tree {
+        Tree { listing, git: git.cloned(), disk, entries: OnceLock::new() }
+    }
+
+    pub fn of_revision(git: &Arc<Git>, revision: &str) -> Tree {
+        Tree::new(Listing::Revision(revision.to_owned()), Some(git), None)
+    }
+
+    pub fn of_index(git: &Arc<Git>) -> Tree {
+        Tree::new(Listing::Index, Some(git), None)
+    }
+
+    /// The files on disk. A home folder that is no repository is not opened up to lenses.
+    pub fn of_workspace(workspace: &Workspace, untracked: bool) -> Result<Option<Tree>> {
+        let disk = Some(Disk::open(&workspace.root)?);
+        Ok(match workspace.git() {
+            Ok(git) => Some(Tree::new(Listing::Checkout { untracked }, Some(git), disk)),
+            Err(_) if std::env::home_dir().is_some_and(|home| home.starts_with(&workspace.root)) => None,
+            Err(_) => Some(Tree::new(Listing::Folder, None, disk)),
+        })
+    }
+
+    pub fn in_memory(files: impl Iterator<Item = (RepoPath, Blob)>) -> Tree {
+        let entries = files.map(|(path, blob)| (path, Entry::Known(blob))).collect();
+        Tree { entries: OnceLock::from(Ok(entries)), ..Tree::new(Listing::Folder, None, None) }
+    }
+
+    pub fn entries(&self) -> Result<&BTreeMap<RepoPath, Entry>> {
+        self.entries.get_or_init(|| self.list(&[])).as_ref().map_err(Clone::clone)
+    }
+
+    /// The entries at or below `paths`, or all of them.
+    pub fn list(&self, paths: &[&str]) -> Result<BTreeMap<RepoPath, Entry>> {
+        let Some(git) = &self.git else { return self.list_folder() };
+        // Which field before the tab holds the object's name.
+        let (args, id_field): (&[&str], _) = match &self.listing {
+            Listing::Revision(revision) => (&["ls-tree", "-r", "-z", "--full-tree", revision], Some(2)),
+            Listing::Index => (&["ls-files", "-z", "--stage"], Some(1)),
+            Listing::Checkout { untracked: true } => (&["ls-files", "-zco", "--exclude-standard"], None),
+            Listing::Checkout { untracked: false } | Listing::Folder => (&["ls-files", "-z"], None),
+        };
+        let entry = |record: &String| {
+            let Some(id_field) = id_field else { return Some((RepoPath::new(record)?, Entry::Disk)) };
+            let (fields, path) = record.split_once('\t')?;
+            Some((RepoPath::new(path)?, Entry::of_git(fields.get(..6)?, fields.split(' ').nth(id_field)?)?))
+        };
+        Ok(git.records(&[args, &["--"], paths].concat())?.iter().filter_map(entry).collect())
+    }
+
+    fn list_folder(&self) -> Result<BTreeMap<RepoPath, Entry>> {
+        let files = self.disk.iter().flat_map(|disk| disk.walk(&disk.root, false)).flatten();
+        let entries: BTreeMap<_, _> = files.take(LARGEST_PLAIN_FOLDER).map(|p| (p, Entry::Disk)).collect();
+        if entries.len() == LARGEST_PLAIN_FOLDER {
+            return Err(Error::input("the folder is too large to list"));
+        }
+        Ok(entries)
+    }
+
+    /// Each file's content, in order; `None` for one that is listed but gone.
+    pub fn read(&self, files: &[(&RepoPath, &Entry)]) -> Result<Vec<Option<Blob>>> {
+        let ids = files.iter().filter_map(|(_, entry)| match entry {
+            Entry::Object { id, .. } => Some(id.as_str()),
+            _ => None,
+        });
+        let ids: Vec<_> = ids.collect();
+        let git = self.git.as_ref().filter(|_| !ids.is_empty());
+        let mut objects = git.map(|git| git.blobs(&ids)).transpose()?.into_iter().flatten();
+        let blobs = files.iter().map(|(path, entry)| match entry {
+            Entry::Object { .. } => objects.next().map(|blob| entry.typed(blob)),
+            Entry::Disk => self.disk.as_ref()?.read(path),
+            Entry::Known(blob) => Some(blob.clone()),
+        });
+        Ok(blobs.collect())
+    }
+
+    pub fn read_one(&self, path: &str) -> Result<Option<Blob>> {
+        let Some(file) = self.entries()?.get_key_value(path) else { return Ok(None) };
+        Ok(self.read(&[file])?.pop().flatten())
+    }
+
+    /// When a file was last committed, in seconds since 1970.
+    pub fn last_changed(&self, path: &RepoPath) -> Option<i64> {
+        let revision = if let Listing::Revision(revision) = &self.listing { revision } else { "HEAD" };
+        let args = ["rev-list", "-1", "--timestamp", revision, "--", path.as_str()];
+        self.git.as_ref()?.line(&args)?.split(' ').next()?.parse().ok()
+    }
+}

@@ -1,0 +1,54 @@
+//! The folder that a command works in.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Git;
+use crate::error::{Error, Result};
+
+/// A repository's working tree, or a plain folder.
+#[derive(Clone)]
+pub struct Workspace {
+    pub root: PathBuf,
+    /// The repository, or why there is none.
+    git: Result<Arc<Git>>,
+}
+
+impl Workspace {
+    pub fn current() -> Result<Workspace> {
+        Workspace::around(Path::new("."))
+    }
+
+    /// The repository that holds `folder`, or else `folder` itself.
+    pub fn around(folder: &Path) -> Result<Workspace> {
+        let folder = folder.canonicalize().map_err(|cause| Error::file("open", folder, cause))?;
+        Ok(match Git::at(&folder).run(&["rev-parse", "--show-toplevel"]) {
+            Ok(top) => {
+                let top = PathBuf::from(String::from_utf8_lossy(&top).trim_end_matches(['\n', '\r']));
+                let root = top.canonicalize().unwrap_or(top);
+                Workspace { git: Ok(Arc::new(Git::at(&root))), root }
+            }
+            Err(error) if error.message.contains("not a git repository") => {
+                let error = Error::input(format!("{} is not in a git repository", folder.display()))
+                    .help("name files or folders to review (`prism review .`), or pass --diff FILE");
+                Workspace { root: folder, git: Err(error) }
+            }
+            Err(error) => Workspace { root: folder, git: Err(error) },
+        })
+    }
+
+    /// The current workspace if it holds all of `paths`, else the one around the first of them.
+    pub fn holding(paths: &[PathBuf]) -> Result<Workspace> {
+        let current = Workspace::current()?;
+        let Some(first) = paths.first() else { return Ok(current) };
+        let first = super::disk::absolute(first)?;
+        let folder = if first.is_dir() { &first } else { first.parent().unwrap_or(&first) };
+        let around = Workspace::around(folder)?;
+        let is_plain_subfolder = around.git.is_err() && first.starts_with(&current.root);
+        Ok(if is_plain_subfolder { current } else { around })
+    }
+
+    pub fn git(&self) -> Result<&Arc<Git>> {
+        self.git.as_ref().map_err(Clone::clone)
+    }
+}
