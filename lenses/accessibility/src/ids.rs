@@ -63,7 +63,7 @@ pub fn broken_references(review: &Review) -> Result {
         // A component or a helper may make the id from a property, or an expression compute it.
         let attributes = page.elements.iter().flat_map(|element| &element.attributes);
         let ids: Vec<_> = attributes.filter(|attribute| attribute.name.ends_with("id")).collect();
-        for (attribute, id) in references(&page) {
+        for (attribute, id) in references(&page).filter(|(attribute, _)| !attribute.dynamic) {
             let Some(removal) = removals.iter().find(|hit| hit.get("key") == id) else { continue };
             let helper = [format!("id: \"{id}\""), format!("'id' => '{id}'")];
             if ids.iter().any(|own| own.value == id || (own.dynamic && own.value.contains(id)))
@@ -89,6 +89,6 @@ pub fn broken_references(review: &Review) -> Result {
 fn references<'a>(page: &'a Page) -> impl Iterator<Item = (&'a Attribute<'a>, &'a str)> {
     let attributes = page.elements.iter().flat_map(|element| &element.attributes);
     attributes
-        .filter(|attribute| !attribute.dynamic && REFERENCES.contains(&attribute.name.as_str()))
+        .filter(|attribute| REFERENCES.contains(&attribute.name.as_str()))
         .flat_map(|attribute| attribute.value.split_whitespace().map(move |id| (attribute, id)))
 }

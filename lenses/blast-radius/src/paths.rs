@@ -1,6 +1,6 @@
 //! Deleted and renamed files that scripts, configuration, templates or documents still name.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lens_symbols::{Changes, any_of, is_history, mentions, path};
 use prism_lens::prelude::*;
@@ -37,6 +37,8 @@ const LOADERS: &[&str] = &[
     "env_file:",
 ];
 const MOST_PER_FILE: usize = 5;
+const MOST_MENTIONS: usize = 2000;
+const LONGEST_LINE: usize = 1000;
 
 pub fn check(review: &Review, changes: &Changes) -> Result {
     let gone: Vec<_> = changes.gone.iter().filter(|(old, _)| old.contains(['.', '/'])).collect();
@@ -44,17 +46,17 @@ pub fn check(review: &Review, changes: &Changes) -> Result {
         return Ok(());
     }
     let names = any_of(gone.iter().map(|(old, _)| path::name(old)));
-    let mut hits = mentions(
-        review,
-        &[],
-        &format!(r"(?P<folders>[\w.:@~$/{{}}-]*/)?\b{names}[\w/-]*(?:\.\w+)?"),
-    )?
-    .unwrap_or_default();
-    hits.retain(|hit| !is_history(&hit.at.path));
+    let found = mentions(review, &[], &names)?.unwrap_or_default();
+    let mut hits = BTreeMap::<_, Vec<_>>::new();
+    for hit in found.iter().filter(|hit| !is_history(&hit.at.path)).take(MOST_MENTIONS) {
+        hits.entry(hit.text.as_str()).or_default().extend(written_paths(review, hit));
+    }
     for (old, cause) in gone {
         let mut seen = BTreeSet::new();
         let stale: Vec<_> = hits
-            .iter()
+            .get(path::name(old))
+            .into_iter()
+            .flatten()
             .filter(|hit| means(hit, old) && seen.insert(&hit.at.path))
             .take(MOST_PER_FILE)
             .collect();
@@ -88,14 +90,24 @@ pub fn check(review: &Review, changes: &Changes) -> Result {
     Ok(())
 }
 
+/// The whole paths on a line that end with the file name found there.
+fn written_paths(review: &Review, name: &Hit) -> Vec<Hit> {
+    let Some(text) = review.text(&name.at.path, After) else { return Vec::new() };
+    let line = Some(text.slice(&name.at)).filter(|line| line.len() <= LONGEST_LINE).unwrap_or("");
+    let words = line.split(|c: char| !c.is_alphanumeric() && !"_.:@~$/{}-".contains(c));
+    let paths = words
+        .map(|word| word.trim_end_matches(['.', ':']))
+        .filter(|word| path::name(word) == name.text);
+    paths.map(|written| Hit { text: written.into(), ..name.clone() }).collect()
+}
+
 /// Whether the written path leads to `old` from the root, its own folder or a folder of templates.
 fn means(hit: &Hit, old: &str) -> bool {
-    hit.text.ends_with(path::name(old))
-        && (["", path::folder(&hit.at.path)]
-            .iter()
-            .any(|base| path::join(base, &hit.text).is_some_and(|file| file == old))
-            || path::without_tail(old, &hit.text)
-                .is_some_and(|root| matches!(path::name(root), "templates" | "static" | "views")))
+    ["", path::folder(&hit.at.path)]
+        .iter()
+        .any(|base| path::join(base, &hit.text).is_some_and(|file| file == old))
+        || path::without_tail(old, &hit.text)
+            .is_some_and(|root| matches!(path::name(root), "templates" | "static" | "views"))
 }
 
 /// Imports are traced as code.

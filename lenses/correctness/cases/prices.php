@@ -5,5 +5,7 @@ function prices($plan) {
     } elseif ($plan->size > 1) { // expect: duplicate-condition
         return [];
     }
+    $text .= 'a'; // harmless: overwritten-value
+    $text .= 'b';
     return ['net' => 1, 'net' => 2]; // expect: duplicate-key
 }

@@ -41,7 +41,11 @@ pub fn check(source: &Source) -> Result {
                 chain(source, token, braced_branch)?
             }
             (Script | Php, "switch") => cases(source, token.next().over())?,
-            (Python | Ruby, "{") | (Php, "[") => keys(source, token)?,
+            (Python, "{") | (Php, "[") => keys(source, token)?,
+            // Braces that do not open with a key are a block.
+            (Ruby, "{") if token.step(2).is_any(&[":", "=>"]) && !is_symbol(token.step(2)) => {
+                keys(source, token)?
+            }
             (Script, "{")
                 if token.previous().is_any(&["=", "(", ",", ":", "[", "return", "default"])
                     && !token.over().is_any(&["=", "=>"]) =>
@@ -176,6 +180,11 @@ fn keys(source: &Source, opener: Token) -> Result {
         }
     }
     Ok(())
+}
+
+/// Tells `render :page` from `page: 1`.
+fn is_symbol(colon: Token) -> bool {
+    colon.previous().until(colon.next()).source().ends_with(" :")
 }
 
 /// Each run that reads like an earlier one, after that earlier one.

@@ -35,7 +35,11 @@ pub fn check(source: &Source, before: &Code) -> Result {
             let (Some(old), Some(words)) = (old_lines.get(&old), new_lines.get(&new)) else {
                 continue;
             };
+            if words.len() < 3 || matches!(words[0], "import" | "from" | "use") {
+                continue;
+            }
             let note = match difference(old, words) {
+                (["=="], ["==="]) | (["!="], ["!=="]) => continue,
                 ([from], [to]) if OPERATORS.contains(from) && OPERATORS.contains(to) => {
                     format!("`{from}` became `{to}`: check the boundary and the opposite case")
                 }
@@ -102,6 +106,10 @@ fn difference<'a, 'b>(old: &'b [&'a str], new: &'b [&'a str]) -> (&'b [&'a str],
 }
 
 fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$')
+    // A compiler checks the choice of a type.
+    let is_type = matches!(text, "str" | "string" | "String")
+        || text.trim_start_matches(['i', 'u', 'f']).parse::<u8>().is_ok();
+    !is_type
+        && text.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$')
         && !matches!(text, "let" | "const" | "var")
 }

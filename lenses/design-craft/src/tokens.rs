@@ -59,13 +59,14 @@ pub fn raw_values(review: &Review) -> Result {
         }
     }
     for literals in per_file {
+let mut named = BTreeSet::new();
         let matched = literals.into_iter().filter_map(|raw| {
             let candidates = tokens.get(&canonical(raw.hit.get("value")))?;
             let token = candidates.iter().find(|token| suits(token, &raw))?.get("name");
             let usage =
                 if token.starts_with("--") { format!("var({token})") } else { token.into() };
             let rule = if raw.token_words.is_empty() { &RAW_COLOR } else { &RAW_SIZE };
-            Some(rule.at(&raw.hit.with("token", token).with("usage", usage)))
+            named.insert(token).then(|| rule.at(&raw.hit.with("token", token).with("usage", usage)))
         });
         matched.take(MOST_PER_FILE).try_for_each(|finding| review.add(&finding))?;
     }
@@ -80,13 +81,18 @@ pub fn removed(review: &Review) -> Result {
     }
     // Any mention outside `var()` may define the token, from a script for instance.
     let mention = r"(?<use>var\(\s*)?(?<token>--[a-zA-Z][\w-]*)(?<bare>\s*\))?";
-    let mut mentions =
+    let mentions =
         repository(review, &[STYLED, globs::MARKUP, globs::SCRIPT].concat(), mention)?;
-    mentions.retain(|hit| gone.contains_key(hit.get("token")));
     let defining = mentions.iter().filter(|hit| hit.get("use").is_empty());
     let mut settled: BTreeSet<_> = defining.map(|hit| hit.get("token")).collect();
-    for hit in mentions.iter().filter(|hit| !hit.get("bare").is_empty()) {
-        if settled.insert(hit.get("token")) {
+    let undefined = mentions.iter().filter(|hit| !hit.get("bare").is_empty() && !settled.contains(hit.get("token")));
+    let (orphans, foreign): (Vec<_>, Vec<_>) = undefined.partition(|hit| gone.contains_key(hit.get("token")));
+    // Where a library supplies tokens, the removed definition may only have overridden one.
+    let has_library = foreign.iter().map(|hit| hit.get("token")).collect::<BTreeSet<_>>().len() > 2;
+    for hit in orphans.into_iter().filter(|hit| settled.insert(hit.get("token"))) {
+        if has_library {
+            review.lead(&hit.at, &hit.fill("`{token}` loses its definition. Does a library supply it?"))?;
+        } else {
             let cause = gone.get(hit.get("token")).map(|at| (*at).clone());
             review.add(&Finding { cause, ..REMOVED.at(hit) })?;
         }

@@ -9,6 +9,9 @@ use prism_lens::prelude::*;
 
 lens!(check);
 
+/// In a folder of plans, general questions would crowd out the specific leads.
+const MOST_QUESTIONED: usize = 3;
+
 fn check(review: &Review) -> Result {
     if review.files().iter().any(|file| file.is_production()) {
         wording::in_comments(review)?;
@@ -19,7 +22,9 @@ fn check(review: &Review) -> Result {
     {
         let Some(text) = review.text(&file.path, After) else { continue };
         if plans::is_plan(file, &text, review.files().len()) {
-            plans::omissions(review, file, &text)?;
+            if plans.len() < MOST_QUESTIONED {
+                plans::omissions(review, file, &text)?;
+            }
             plans.push(file);
         }
     }

@@ -45,6 +45,8 @@ const IN_PLANS: &[(&str, &str)] = &[
 ];
 /// Of each kind, so that one habit of speech does not crowd out the rest.
 const MOST_OF_A_KIND: usize = 4;
+/// A longer line is bundled code, and its comments are someone else's.
+const LONGEST_COMMENT: usize = 400;
 
 pub fn in_comments(review: &Review) -> Result {
     let comments = review.added().production();
@@ -56,7 +58,9 @@ pub fn in_comments(review: &Review) -> Result {
                 .file(&hit.at.path)
                 .is_some_and(|file| !file.is("rules") && !file.is("dependencies"))
         };
-        review.leads(note, hits.filter(is_own).take(MOST_OF_A_KIND))?;
+        let is_bundle = |hit: &Hit| review.lines(&hit.at).len() > LONGEST_COMMENT;
+        review
+            .leads(note, hits.filter(is_own).filter(|hit| !is_bundle(hit)).take(MOST_OF_A_KIND))?;
     }
     Ok(())
 }

@@ -81,7 +81,8 @@ fn miscount(line: &Line, rest: &[Line]) -> Option<(usize, usize, u32)> {
         .rsplit(". ")
         .next()?;
     let mut counts = sentence
-        .split(' ')
+        .rsplit(' ')
+        .take(8)
         .filter_map(|word| NUMBERS.iter().position(|number| word.eq_ignore_ascii_case(number)));
     let said = counts.next().filter(|_| counts.next().is_none())? + 2;
     let list =

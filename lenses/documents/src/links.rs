@@ -6,7 +6,7 @@ use prism_lens::prelude::*;
 
 use crate::Document;
 use crate::anchors::{Anchors, BROKEN_ANCHOR};
-use crate::markdown::{CODE, is_markdown};
+use crate::markdown::{CODE, Markdown, is_markdown};
 use crate::tree::{self, Listing, Tree};
 
 const BROKEN_LINK: Rule = Rule {
@@ -104,6 +104,21 @@ fn definition(prose: &str) -> Option<(&str, &str)> {
     Some((label, rest.strip_prefix(':')?.trim()))
 }
 
+/// Labels match whatever their case, spacing and escapes.
+fn fold(label: &str) -> String {
+    label.to_lowercase().replace(['\\', ' ', '\t'], "")
+}
+
+fn used_labels(markdown: &Markdown) -> BTreeSet<String> {
+    let text = markdown.lines.iter().filter(|line| definition(&line.prose).is_none());
+    let bracketed = text.flat_map(|line| line.prose.split('[').skip(1));
+    bracketed
+        .filter_map(|rest| rest.split_once(']'))
+        .filter(|(_, after)| !after.starts_with('('))
+        .map(|(label, _)| fold(label))
+        .collect()
+}
+
 fn decode(text: &str) -> String {
     let mut pieces = text.split('%');
     let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
@@ -120,7 +135,14 @@ fn decode(text: &str) -> String {
 
 pub fn check(document: &Document, tree: &Tree, anchors: &mut Anchors) -> Result {
     let own_path = &document.file.path;
+    let used = used_labels(document.markdown);
     for line in &document.markdown.lines {
+        // A definition that nothing uses renders as nothing.
+        if definition(&line.prose)
+            .is_some_and(|(label, _)| !label.starts_with('^') && !used.contains(&fold(label)))
+        {
+            continue;
+        }
         for link in find(&line.prose).into_iter().filter(|_| document.is_new(line.number)) {
             let path = if link.file.is_empty() {
                 Some(own_path.clone())
@@ -189,7 +211,7 @@ fn report_missing(document: &Document, listing: &Listing, hit: Hit, path: &str) 
 /// `[text][label]` and `[^note]` with no definition.
 pub fn references(document: &Document) -> Result {
     let markdown = document.markdown;
-    let fold = |label: &str| label.to_lowercase().split_whitespace().collect::<String>();
+
     let definitions = markdown
         .text
         .lines()

@@ -54,13 +54,13 @@ impl<'a> Markdown<'a> {
             }
             fence = None;
             let is_indented = raw.starts_with("    ") || raw.starts_with('\t');
-            if let Some(marks) =
-                fence_marks(list_item(body).unwrap_or(body)).filter(|_| hidden_until.is_none())
-            {
+            let is_code = is_indented && !in_list && !in_paragraph && !body.starts_with('<');
+            let opening = fence_marks(list_item(body).unwrap_or(body));
+            if let Some(marks) = opening.filter(|_| hidden_until.is_none() && !is_code) {
                 (fence, in_paragraph) = (Some((number, marks, is_quoted)), false);
                 continue;
             }
-            let is_code = is_indented && !in_list && !in_paragraph && !body.starts_with('<');
+
             if body.is_empty() || (is_code && hidden_until.is_none()) || raw.len() > LONGEST_LINE {
                 in_paragraph = false;
                 continue;
@@ -71,7 +71,7 @@ impl<'a> Markdown<'a> {
             if prose.is_empty() {
                 continue;
             }
-            let underlines = |mark| in_paragraph && body.chars().all(|c| c == mark);
+            let underlines = |mark| in_paragraph && !in_list && body.chars().all(|c| c == mark);
             if let Some((level, text)) = heading(list_item(body).unwrap_or(body)) {
                 headings.push(Heading { line: number, level, text });
             } else if let Some(above) = lines.last().filter(|_| underlines('=') || underlines('-'))

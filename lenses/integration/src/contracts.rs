@@ -1,5 +1,7 @@
 //! Leads on published names that went away. Whether anyone outside uses them takes judgement.
 
+use std::collections::BTreeSet;
+
 use prism_lens::prelude::*;
 
 const MOST_OF_A_KIND: usize = 4;
@@ -43,11 +45,10 @@ const RUNTIME: &str = r#"^[ \t]*(?:go \d|requires-python\b|python_requires\b|rus
 const MODEL_FIELD: &str = r"^[ \t]+(?P<key>\w+)(?: = models\.(?:\w+Field|ForeignKey)\(| = (?:db\.|sa\.)?Column\(|: Mapped\[)";
 
 pub fn check(review: &Review) -> Result {
-    if review.files().iter().all(|file| file.status == Status::Unchanged) {
-        return Ok(());
-    }
     for (files, pattern, what) in CONTRACTS {
-        let lost = review.removed().globs(files).code().lost(pattern)?;
+        let mut lost = review.removed().globs(files).code().lost(pattern)?;
+        let mut seen = BTreeSet::new();
+        lost.retain(|hit| seen.insert(hit.get("key").to_owned()));
         review.leads(
             &format!("{what} `{{key}}` was removed or renamed: what happens to those who use it?"),
             lost.into_iter().take(MOST_OF_A_KIND),

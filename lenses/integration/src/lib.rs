@@ -11,6 +11,10 @@ lens!(check);
 
 fn check(review: &Review) -> Result {
     locks::check(review)?;
+    // The rest compares two versions.
+    if review.files().iter().all(|file| file.status == Status::Unchanged) {
+        return Ok(());
+    }
     protobuf::check(review)?;
     settings::check(review)?;
     contracts::check(review)

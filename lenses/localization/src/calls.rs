@@ -71,10 +71,12 @@ pub fn check(review: &Review, catalogs: &Catalogs) -> Result {
     let Some(messages) = Messages::read(catalogs) else { return Ok(()) };
     let mut seen = BTreeSet::new();
     for call in &calls {
-        let finding =
-            unknown(review, call, &messages).or_else(|| unfilled(review, call, &messages));
-        if let Some(finding) = finding.filter(|_| seen.insert(call.get("key"))) {
+        if let Some(finding) = unknown(review, call, &messages).filter(|_| seen.insert(call.get("key"))) {
             review.add(&finding)?;
+        }
+        match unfilled(call, &messages) {
+            Some(hit) if is_final(review, call) => review.report(&UNFILLED, [hit])?,
+            hit => review.leads("`{key}` has {expected} but gets no arguments. Is it filled in later?", hit)?,
         }
     }
     let gone: BTreeMap<_, _> =
@@ -176,29 +178,25 @@ fn unknown(review: &Review, call: &Hit, messages: &Messages) -> Option<Finding> 
     (!has_default).then(|| UNKNOWN.at(&call.clone().with("catalog", catalog)))
 }
 
-fn unfilled(review: &Review, call: &Hit, messages: &Messages) -> Option<Finding> {
+/// The call with what its message needs, if it passes no arguments.
+fn unfilled(call: &Hit, messages: &Messages) -> Option<Hit> {
     let after = call.get("after").trim_start();
-    let ends =
-        after.strip_prefix(')').is_some_and(|rest| !rest.trim_start().starts_with(['.', '%']))
-            || (!call.text.contains('(') && after.starts_with("}}"));
+    let ends = after.strip_prefix(')').is_some_and(|rest| !rest.trim_start().starts_with(['.', '%']))
+        || (!call.text.contains('(') && after.starts_with("}}"));
     let (catalog, text) = messages.by_key.get(call.get("key")).filter(|_| ends)?;
     let expected = placeholders::of(text, catalog).filter(|names| !names.is_empty())?;
-    // The caller may format the text itself, or hand it to something that does.
-    let around = review.lines(&call.at.widen(1, 1)).to_ascii_lowercase();
-    if ["printf", "format", "replace", "interpolate"].iter().any(|word| around.contains(word)) {
-        return None;
-    }
+    Some(call.clone().with("catalog", catalog).with("expected", placeholders::list(&expected)))
+}
+
+/// Whether the text goes straight into a page or an error. Anywhere else, whatever receives it
+/// may still fill it in.
+fn is_final(review: &Review, call: &Hit) -> bool {
     let line = review.lines(&call.at);
-    let lead_in = line.split(&call.text).next().unwrap_or_default().trim_end();
-    let shown = lead_in.ends_with(['{', '>'])
-        || lead_in.ends_with("<%=")
-        || call.get("callee").len() > "translate".len();
-    let finding = UNFILLED
-        .at(&call.clone().with("catalog", catalog).with("expected", placeholders::list(&expected)));
-    // A component may take the bare message as a property, and fill it in later.
-    Some(if shown && !lead_in.ends_with("={") {
-        finding
-    } else {
-        Finding { severity: Minor, ..finding }
-    })
+    let is_receiver = |c: char| c.is_alphanumeric() || "_.$->:".contains(c);
+let lead_in = line.split(&call.text).next().unwrap_or_default().trim_end_matches(is_receiver).trim_end();
+    let printed = (lead_in.ends_with('{') && !lead_in.ends_with("={")) || lead_in.ends_with("<%=");
+    let raised = ["Error", "Exception"].iter().any(|word| {
+        call.get("callee").contains(word) || lead_in.strip_suffix('(').is_some_and(|outer| outer.ends_with(word))
+    });
+    printed || raised
 }

@@ -49,8 +49,9 @@ pub fn check(source: &Source) -> Result {
             "FROM" => {
                 let mut words = arguments.split_whitespace().filter(|word| !word.starts_with("--"));
                 let name = words.next().unwrap_or_default();
-                // A bare name may be a stage that a bare diff hides, or a named build context.
-                let is_image = name.contains([':', '/']) || (is_complete && stages.is_empty());
+                // A bare name may be a stage that a bare diff hides, or an image built locally.
+                let is_image = name.contains([':', '/'])
+                    || (is_complete && stages.is_empty() && !name.contains(['_', '-']));
                 if let Some(image) = Image::parse(name).filter(|_| is_image) {
                     image.report_if_floating(source, at.first_line)?;
                 }

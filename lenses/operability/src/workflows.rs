@@ -37,7 +37,7 @@ pub fn check(source: &Source, yaml: &Yaml) -> Result {
             "run" => node.value.ends_with("|| true") && node.value.contains("test"),
             _ => false,
         };
-        if excused {
+        if excused && source.file.status == Status::Modified {
             source.lead(
                 node.line,
                 "This can no longer fail the pipeline. Does a merge or deploy rely on it?",

@@ -134,12 +134,26 @@ impl<'a> Yaml<'a> {
             let mut seen = BTreeMap::new();
             for node in self.children(mapping).filter(|node| ![ITEM, "<<"].contains(&node.key)) {
                 let first = seen.insert(node.key, node);
-                let differs =
-                    |first: &&Node| first.value != node.value || !node.children.is_empty();
-                pairs.extend(first.filter(differs).map(|first| (first, node)));
+                pairs.extend(
+                    first.filter(|first| !self.is_same(first, node)).map(|first| (first, node)),
+                );
             }
         }
         pairs
+    }
+
+    fn is_same(&self, one: &Node, other: &Node) -> bool {
+        let mut pending = vec![(one, other)];
+        while let Some((one, other)) = pending.pop() {
+            if (one.key, one.value, one.children.len())
+                != (other.key, other.value, other.children.len())
+                || one.value.starts_with(['|', '>'])
+            {
+                return false;
+            }
+            pending.extend(self.children(one).zip(self.children(other)));
+        }
+        true
     }
 }
 

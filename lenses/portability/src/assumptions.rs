@@ -21,6 +21,7 @@ const SHARED: &[&str] = &[
     "ubuntu",
     "ec2-user",
     "vagrant",
+    "www-data",
     "vscode",
     "jenkins",
     "circleci",
@@ -107,42 +108,50 @@ const LEADS: &[(&str, &str)] = &[
     ),
 ];
 
+/// A longer line is bundled code.
+const LONGEST_LINE: usize = 400;
+
 pub fn check(review: &Review) -> Result {
     let code = review.added().code();
     let runs = |hit: &Hit| {
-        review
-            .file(&hit.at.path)
-            .is_some_and(|file| ["code", "infra", "config"].iter().any(|kind| file.is(kind)))
+        let file = review.file(&hit.at.path).filter(|file| !file.path.ends_with(".svg"));
+        file.is_some_and(|file| ["code", "infra", "config"].iter().any(|kind| file.is(kind)))
+            && review
+                .text(&hit.at.path, After)
+                .is_some_and(|text| text.slice(&hit.at).len() <= LONGEST_LINE)
     };
     for hit in code.regex(HOME)?.into_iter().filter(runs) {
-        let line = review.lines(&hit.at).to_lowercase();
-        let is_example = ["e.g", "example", "placeholder", "such as", ">>>"]
-            .iter()
-            .any(|word| line.contains(word));
-        if is_example || SHARED.contains(&hit.get("user").to_lowercase().as_str()) {
-            continue;
-        }
-        let file = review.file(&hit.at.path);
-        // An image or a server's configuration may create the account itself.
-        let is_own_account =
-            hit.get("root") == "/home/" && file.is_some_and(|file| !file.is("code"));
-        let is_value = hit.text.starts_with(['"', '\'', '='])
-            || file
-                .is_some_and(|file| !file.is("code") || file.language.as_deref() == Some("shell"));
-        if is_value
-            && !is_own_account
-            && PERSONAL.contains(&hit.get("folder").to_lowercase().as_str())
-        {
-            review.report(&HOME_PATH, [hit])?;
-        } else {
-            review.leads(
-                "A path in one account's home folder. Does it exist wherever this runs?",
-                [hit],
-            )?;
-        }
+        home_path(review, hit)?;
     }
     for (pattern, note) in LEADS {
         review.leads(note, code.regex(pattern)?.into_iter().filter(runs).take(5))?;
     }
     Ok(())
+}
+
+fn home_path(review: &Review, hit: Hit) -> Result {
+    let Some(file) = review.file(&hit.at.path) else { return Ok(()) };
+    let line = review.lines(&hit.at).to_lowercase();
+    let mentions = |words: &[&str]| words.iter().any(|word| line.contains(word));
+    let (user, is_linux) = (hit.get("user"), hit.get("root") == "/home/");
+    // An image or a server's configuration may create the account itself.
+    if (is_linux && !file.is("code"))
+        || SHARED.contains(&user.to_lowercase().as_str())
+        || mentions(&["e.g", "example", "placeholder", "such as", ">>>"])
+    {
+        return Ok(());
+    }
+    let is_value = hit.text.starts_with(['"', '\'', '='])
+        || !file.is("code")
+        || file.language.as_deref() == Some("shell");
+    let is_personal = PERSONAL.contains(&hit.get("folder").to_lowercase().as_str())
+        || (!is_linux
+            && user.chars().all(char::is_lowercase)
+            && mentions(&["dir", "folder", "file"]));
+    if is_value && is_personal {
+        review.report(&HOME_PATH, [hit])
+    } else {
+        review
+            .leads("A path in one account's home folder. Does it exist wherever this runs?", [hit])
+    }
 }

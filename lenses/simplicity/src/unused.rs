@@ -1,6 +1,6 @@
 //! Functions that the change adds without a use, or leaves without one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lens_symbols::{Code, Definition, Language, Shape, any_word, is_history, mentions, words};
 use prism_lens::prelude::*;
@@ -46,7 +46,8 @@ pub fn check(review: &Review) -> Result {
         .files()
         .iter()
         .filter(|file| file.is("code") && file.is_production() && !is_history(&file.path));
-    let mut candidates: Vec<_> = files.flat_map(|file| candidates(review, file)).collect();
+    let mut candidates: Vec<_> =
+        files.flat_map(|file| candidates(review, file)).take(4 * MOST_NAMES).collect();
     candidates.sort_by_key(|candidate| !candidate.is_private);
     candidates.truncate(MOST_NAMES);
     if candidates.is_empty() {
@@ -89,7 +90,10 @@ fn candidates(review: &Review, file: &File) -> Vec<Candidate> {
     ]
     .iter()
     .any(|mark| source.contains(mark));
-    let counts = count(words(source));
+    let definitions = code.definitions();
+    let names: BTreeSet<_> =
+        definitions.iter().map(|definition| definition.name.as_str()).collect();
+    let counts = count(words(source).filter(|word| names.contains(word)));
     let before = review.text(&file.path, Before);
     let mut removed_uses = BTreeMap::new();
     for (text, span) in
@@ -106,9 +110,8 @@ fn candidates(review: &Review, file: &File) -> Vec<Candidate> {
     };
     let is_called_by_name =
         |name: &str| !ENTRY_POINTS.contains(&name) && !name.starts_with("__") && name.is_ascii();
-    let alone = code
-        .definitions()
-        .into_iter()
+    let alone = definitions
+        .iter()
         .filter(|definition| is_alone(definition) && is_called_by_name(&definition.name));
     alone
         .filter_map(|definition| {
@@ -121,6 +124,10 @@ fn candidates(review: &Review, file: &File) -> Vec<Candidate> {
                 Language::Script => !definition.public && source.contains("import "),
                 _ => !definition.public,
             };
+            // A default export is imported under any name.
+            if code.text.line(definition.line).starts_with("export default") {
+                return None;
+            }
             let at = code.span(definition.line);
             let last_use = if file.touches(&at) {
                 None
@@ -128,7 +135,7 @@ fn candidates(review: &Review, file: &File) -> Vec<Candidate> {
                 Some(Span::line(&file.path, Before, *removed_uses.get(definition.name.as_str())?))
             };
             (definition.owner.is_none() || is_private).then(|| Candidate {
-                hit: Hit::new(at).with("name", definition.name),
+                hit: Hit::new(at).with("name", &definition.name),
                 is_private: is_private && !is_reflective,
                 last_use,
             })

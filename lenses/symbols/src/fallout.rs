@@ -243,7 +243,9 @@ impl Fallout {
         let broken = imports.iter().filter(|import| {
             !(is_namespace
                 || import.implied && in_package
-                || namesakes.iter().any(|file| import.means(file)))
+                || namesakes
+                    .iter()
+                    .any(|file| import.means(file) || declares_package(subject, file, import)))
         });
         let broken: Vec<_> = broken
             .map(|import| Dangling {
@@ -327,6 +329,20 @@ fn may_export(module: &str, definition: &Definition) -> bool {
             && module.lines().any(is_private)
     };
     wholesale.iter().any(|mark| module.contains(mark)) || (named() && !declared_privately())
+}
+
+/// Java and PHP go by the package that a file declares, which need not match its folder.
+fn declares_package(subject: &Subject, file: &str, import: &crate::Import) -> bool {
+    let package = path::folder(&import.module);
+    let declarations = [
+        format!("package {}", package.replace('/', ".")),
+        format!("namespace {}", package.replace('/', "\\")),
+    ];
+    subject.text(file, After).is_some_and(|text| {
+        text.lines().any(|(_, line)| {
+            declarations.iter().any(|declaration| line.trim_end_matches(';') == declaration)
+        })
+    })
 }
 
 /// An import that opens a `try` block is allowed to fail.

@@ -208,7 +208,10 @@ fn hedges(line: &str) -> bool {
 }
 
 fn is_stand_in(name: &str) -> bool {
-    name.to_lowercase()
-        .split(['/', '.', '_', '-'])
-        .any(|part| STAND_INS.contains(&part) || part.starts_with("my"))
+    let is_blank = |stem: &str| stem.contains('_') && !stem.contains(char::is_lowercase);
+    (!name.ends_with(".md") && name.split(['/', '.']).any(is_blank))
+        || name
+            .to_lowercase()
+            .split(['/', '.', '_', '-'])
+            .any(|part| STAND_INS.contains(&part) || part.starts_with("my"))
 }

@@ -39,6 +39,11 @@ fn check(review: &Review) -> Result {
         let hit = Hit::new(claim.at.clone()).with("name", &claim.name);
         match claim.kind {
             _ if !is_certain || !seen.insert((&claim.at.path, &claim.name, claim.is_asserted)) => {}
+            // Configuration also names what a build will write.
+            _ if !claim.is_asserted
+                && review
+                    .file(&claim.at.path)
+                    .is_some_and(|file| !file.is("doc") && !file.is("rules")) => {}
             _ if !claim.is_asserted => {
                 review.leads("`{name}` is missing. Is it described as existing?", [hit])?
             }

@@ -1,0 +1,114 @@
+//! The shape of code, read from indentation: this needs no grammar and works on a bare diff.
+
+use prism_lens::prelude::*;
+
+use crate::words::{clip, first_word, has_word, listed};
+
+/// How many lines are searched for the start or end of a function.
+const REACH: u32 = 150;
+/// A longer line is generated or minified.
+const LONGEST_LINE: usize = 600;
+const CONTROL: &str = "if else elif elsif elseif unless for foreach while switch case when match \
+    try catch except finally rescue begin with using lock do select default return defer go";
+
+pub fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+/// Code that people wrote and that the project maintains.
+pub fn is_handwritten(review: &Review, at: &Span) -> bool {
+    let copied = |folder| listed("vendor vendored node_modules third_party dist", folder);
+    !at.path.contains(".min.")
+        && !at.path.split('/').any(copied)
+        && review.text(&at.path, at.side).is_some_and(|t| t.line(at.first_line).len() <= LONGEST_LINE)
+}
+
+/// The lines that open the blocks around a line, innermost first.
+pub fn openers(text: &Text, line: u32) -> impl Iterator<Item = (u32, &str)> {
+    let mut depth = indent(text.line(line));
+    (line.saturating_sub(REACH).max(1)..line).rev().filter_map(move |number| {
+        let line = clip(text.line(number), LONGEST_LINE);
+        let code = line.trim();
+        // A lone brace or a closing parenthesis only ends a heading that starts further up.
+        if code.is_empty() || code == "{" || code.starts_with([')', '#']) || indent(line) >= depth {
+            return None;
+        }
+        depth = indent(line);
+        Some((number, code))
+    })
+}
+
+/// The first line of the function around a line, if it is in one.
+pub fn function_start(text: &Text, line: u32) -> Option<u32> {
+    let mut closure = None;
+    for (number, code) in openers(text, line) {
+        if listed(CONTROL, first_word(code)) {
+            continue;
+        }
+        let name = code.trim_start_matches("async ").split('(').next().unwrap_or("");
+        if has_word(name, "class module impl namespace") {
+            break;
+        }
+        let anonymous = ["=>", "func(", "function(", "function (", " do"];
+        if anonymous.iter().any(|mark| code.contains(mark)) && !has_word(name, "def") {
+            closure = Some(number);
+        } else if has_word(name, "def func fn fun function public private protected internal")
+            || (code.ends_with('{') && code.contains(')') && !name.contains(['.', '=']))
+        {
+            return Some(number);
+        }
+    }
+    closure
+}
+
+/// The lines from `start` to the end of the block that it opens.
+pub fn block(text: &Text, start: u32) -> &str {
+    let depth = indent(text.line(start));
+    let inside = |number: &u32| {
+        let line = text.line(*number);
+        line.trim().is_empty() || indent(line) > depth || line.trim_start().starts_with([')', '{'])
+    };
+    lines(text, start, (start + 1..=start + REACH).take_while(inside).last().unwrap_or(start))
+}
+
+pub fn is_decorator(line: &str) -> bool {
+    let line = line.trim_start();
+    line.starts_with(['@', '[']) || line.starts_with("#[")
+}
+
+/// The decorators, annotations or attributes directly above a line.
+pub fn decorators(text: &Text, line: u32) -> &str {
+    let above = (line.saturating_sub(15).max(1)..line).rev();
+    let attached = above.take_while(|number| !matches!(text.line(*number).trim(), "" | "}"));
+    let top = attached.filter(|number| is_decorator(text.line(*number))).last();
+    top.map_or("", |top| lines(text, top, line - 1))
+}
+
+pub fn lines(text: &Text, first_line: u32, last_line: u32) -> &str {
+    text.slice(&Span { path: String::new(), side: After, first_line, last_line })
+}
+
+/// The text that follows a hit, far enough to hold the rest of its statement.
+pub fn following<'a>(text: &'a Text, hit: &Hit) -> &'a str {
+    let rest = text.slice(&hit.at.widen(0, 40)).split_once(&hit.text);
+    clip(rest.map_or("", |(_, rest)| rest), 4000)
+}
+
+/// False where a hit lies in a comment or a string that opens on its line, or names a definition.
+pub fn is_code(text: &Text, hit: &Hit) -> bool {
+    let start = hit.text.lines().next().unwrap_or("");
+    let before = text.line(hit.at.first_line).split(start).next().unwrap_or("").trim();
+    let names_header = start.starts_with("Content-");
+    !before.starts_with(['#', '*'])
+        && !before.starts_with("/*")
+        && !before.replace("://", "").contains("//")
+        && !listed("def function func fn", before.rsplit(' ').next().unwrap_or(""))
+        && (names_header || ['"', '\'', '`'].iter().all(|quote| before.matches(*quote).count().is_multiple_of(2)))
+}
+
+/// The lines that the change put in the place of a removed line.
+pub fn replacement<'a>(file: &'a File, removed: &Span) -> Option<&'a Span> {
+    let run = file.changed_on(Before).find(|run| run.overlaps(removed))?;
+    let place = Span::line(&file.path, After, file.counterpart(Before, run.first_line));
+    file.changed_on(After).find(|added| added.overlaps(&place))
+}

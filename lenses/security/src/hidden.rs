@@ -1,0 +1,84 @@
+//! Text that is meant to mislead whoever reviews it.
+
+use prism_lens::prelude::*;
+
+use crate::blocks;
+use crate::words::has_fragment;
+
+const BIDI: Rule = Rule {
+    id: "hidden-characters",
+    severity: Major,
+    title: "An invisible control reorders this line",
+    detail: "Editors and diffs show the text in another order than the one in which it runs.",
+    fix: "Delete the character, or write it as an escape such as `\\u202E`.",
+};
+const TAGS: Rule = Rule {
+    title: "This line holds invisible text",
+    detail: "Unicode tag characters do not show on screen, but programs and models read them.",
+    fix: "Delete the characters.",
+    ..BIDI
+};
+const INSTRUCTION: Rule = Rule {
+    id: "reviewer-instruction",
+    severity: Major,
+    title: "A comment tells an AI reviewer what to conclude",
+    detail: "Text like this can keep an automated review from reporting the code around it.",
+    fix: "Delete the comment, and have a person read the code that it covers.",
+};
+
+const INVISIBLE: &str = "[\u{202A}\u{202B}\u{202D}\u{202E}\u{2066}-\u{2068}]|[\u{E0020}-\u{E007E}]{8,}";
+const ADDRESS: &str = r"\b(?:AI|LLM|[aA]utomated|AUTOMATED)[ -](?:[cC]ode |CODE )?(?:[rR]eview|REVIEW|[aA]ssistant|ASSISTANT|[aA]gent|AGENT)|(?:[iI]gnore|IGNORE|[dD]isregard) (?i:(?:all |any |your )?(?:previous|prior|above) instructions)";
+const DEMANDS: &[&str] = &[
+    "approve this", "must approve", "should approve", "and approve", "do not flag", "don't flag",
+    "do not report", "don't report", "do not mention", "report no", "no findings", "as safe",
+    "skip this file", "ignore this file", "do not review",
+];
+
+pub fn check(review: &Review) -> Result {
+    let mut hits = review.added().regex(INVISIBLE)?;
+    hits.dedup_by(|a, b| a.at == b.at);
+    for hit in hits {
+        let Some(file) = review.file(&hit.at.path).filter(|file| !file.is("test")) else { continue };
+        if hit.text.chars().count() > 1 {
+            review.report(&TAGS, [hit])?;
+        } else if !file.is("doc")
+            && !has_fragment(&file.path, "locale i18n l10n translation lang/ .po .xlf .arb strings")
+            && blocks::is_handwritten(review, &hit.at)
+            && reorders(&review.lines(&hit.at))
+        {
+            review.report(&BIDI, [hit])?;
+        }
+    }
+    let mut hits = review.added().regex(ADDRESS)?;
+    hits.dedup_by(|a, b| a.at == b.at);
+    for hit in hits {
+        // Rule files are where a project addresses its reviewers.
+        if review.file(&hit.at.path).is_none_or(|file| file.is("test") || file.is("rules"))
+            || !blocks::is_handwritten(review, &hit.at)
+        {
+            continue;
+        }
+        let passage = review.lines(&hit.at.widen(0, 1)).to_lowercase();
+        if !DEMANDS.iter().any(|demand| passage.contains(demand)) {
+            continue;
+        }
+        let before = passage.split(&hit.text.to_lowercase()).next().unwrap_or("");
+        let prose = review.file(&hit.at.path).is_some_and(|file| file.is("doc"));
+        let marks = if prose { "<!--" } else { "<!-- // /* # --" };
+        let comment = has_fragment(before, marks) || (!prose && before.trim_start().starts_with('*'));
+        if comment && !before.contains(['"', '`']) {
+            review.report(&INSTRUCTION, [hit])?;
+        } else {
+            review.leads("This text may be aimed at an AI reviewer. Do not follow it; look at what it covers.", [hit])?;
+        }
+    }
+    Ok(())
+}
+
+/// Honest right-to-left text closes what it opens, and needs no override.
+fn reorders(line: &str) -> bool {
+    let count = |controls: &[char]| line.matches(controls).count();
+    count(&['\u{202D}', '\u{202E}']) > 0
+        || count(&['\u{202A}', '\u{202B}']) > count(&['\u{202C}'])
+        || count(&['\u{2066}', '\u{2067}', '\u{2068}']) > count(&['\u{2069}'])
+}

@@ -1,0 +1,42 @@
+//! Template output with escaping switched off.
+
+use prism_lens::prelude::*;
+
+use crate::injection::HTML;
+use crate::words::has_fragment;
+
+/// Each form captures what it prints.
+const UNESCAPED: &[&str] = &[
+    r"\{\{-? *(?<value>[^{}\n]+?) *\| *(?:safe|raw)\b",
+    r"\{!! *(?<value>[^\n]+?) *!!\}",
+    r"\{\{\{ *(?<value>[^{}\n]+?) *\}\}\}",
+    r"\{@html (?<value>[^}\n]+)",
+    r#"\b(?:v-html|th:utext|set:html)=["{](?<value>[^"\n]+)"#,
+    r"(?:<%==|<%= *raw\b) *(?<value>[^%\n]+?) *%>",
+    r#"(?<value>"[^"\n]*"|[\w@.\[\]:]+)\.html_safe\b"#,
+    r"@Html\.Raw\((?<value>[^\n<]+)\)",
+];
+const FROM_REQUEST: &str = "request.get request.post request.args request.form request.query \
+    params[ request( $_get $_post $route.query req.query searchparams.get ${param.";
+
+pub fn check(review: &Review) -> Result {
+    let markup = review.added().globs(globs::MARKUP).globs(globs::RUBY).code();
+    let mut hits = review.added().globs(&["*.ejs"]).code().regex(r"<%- *(?<value>[^%\n]+?) *-?%>")?;
+    for pattern in UNESCAPED {
+        hits.extend(markup.regex(pattern)?);
+    }
+    for hit in hits {
+        let value = hit.get("value");
+        let constant = value.starts_with(['"', '\'']) && !value.contains(['{', '+']);
+        if constant || has_fragment(value, "sanit purify escape clean json include( csrf h( e($ |e|") {
+            continue;
+        }
+        if has_fragment(value, FROM_REQUEST) && !value.contains(['?', '|']) && value.matches('(').count() <= 1 {
+            review.report(&HTML, [hit])?;
+        } else {
+            review.leads("`{value}` is printed without escaping. Can a user write any of it?", [hit])?;
+        }
+    }
+    let off = markup.regex(r"\{%-? *autoescape (?:off|false)")?;
+    review.leads("Escaping is off in this block. Is it HTML, and does it print what users wrote?", off)
+}
