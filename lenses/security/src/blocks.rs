@@ -20,7 +20,9 @@ pub fn is_handwritten(review: &Review, at: &Span) -> bool {
     let copied = |folder| listed("vendor vendored node_modules third_party dist", folder);
     !at.path.contains(".min.")
         && !at.path.split('/').any(copied)
-        && review.text(&at.path, at.side).is_some_and(|t| t.line(at.first_line).len() <= LONGEST_LINE)
+        && review
+            .text(&at.path, at.side)
+            .is_some_and(|t| t.line(at.first_line).len() <= LONGEST_LINE)
 }
 
 /// The lines that open the blocks around a line, innermost first.
@@ -103,7 +105,10 @@ pub fn is_code(text: &Text, hit: &Hit) -> bool {
         && !before.starts_with("/*")
         && !before.replace("://", "").contains("//")
         && !listed("def function func fn", before.rsplit(' ').next().unwrap_or(""))
-        && (names_header || ['"', '\'', '`'].iter().all(|quote| before.matches(*quote).count().is_multiple_of(2)))
+        && (names_header
+            || ['"', '\'', '`']
+                .iter()
+                .all(|quote| before.matches(*quote).count().is_multiple_of(2)))
 }
 
 /// The lines that the change put in the place of a removed line.

@@ -2,11 +2,11 @@
 
 use prism_lens::prelude::*;
 
+use crate::blocks;
 use crate::flow::is_escape;
 use crate::injection::DESERIALIZER;
 use crate::tokens::{self, Dialect};
 use crate::words::{has_fragment, mentions, squeeze, words};
-use crate::blocks;
 
 const REMOVED: Rule = Rule {
     id: "escape-removed",
@@ -29,7 +29,11 @@ pub fn check(review: &Review) -> Result {
         examine(review, hit)?;
     }
     for hit in code.lost(r"\bsafe_load\b|\bC?SafeLoader\b")? {
-        let Some(added) = review.file(&hit.at.path).and_then(|file| blocks::replacement(file, &hit.at)) else { continue };
+        let Some(added) =
+            review.file(&hit.at.path).and_then(|file| blocks::replacement(file, &hit.at))
+        else {
+            continue;
+        };
         let unsafe_loader = r"\bunsafe_load\b|\bUnsafeLoader\b|Loader=(?:yaml\.)?C?Loader\b";
         review.report(&UNSAFE_LOADER, review.within(added).regex(unsafe_loader)?)?;
     }
@@ -39,12 +43,17 @@ pub fn check(review: &Review) -> Result {
 fn examine(review: &Review, hit: Hit) -> Result {
     let path = &hit.at.path;
     let (Some(file), Some(dialect)) = (review.file(path), Dialect::of(path)) else { return Ok(()) };
-    let (Some(before), Some(after)) = (review.text(path, Before), review.text(path, After)) else { return Ok(()) };
+    let (Some(before), Some(after)) = (review.text(path, Before), review.text(path, After)) else {
+        return Ok(());
+    };
     if !neutralises(hit.get("key")) || !blocks::is_handwritten(review, &hit.at) {
         return Ok(());
     }
     let old = before.line(hit.at.first_line);
-    if ["func ", "def ", "function ", "fn "].iter().any(|keyword| old.contains(&format!("{keyword}{}", hit.text))) {
+    if ["func ", "def ", "function ", "fn "]
+        .iter()
+        .any(|keyword| old.contains(&format!("{keyword}{}", hit.text)))
+    {
         return Ok(());
     }
     let arguments = tokens::bracketed(blocks::following(&before, &hit), dialect);
@@ -53,39 +62,60 @@ fn examine(review: &Review, hit: Hit) -> Result {
         return Ok(());
     }
     let place = file.counterpart(Before, hit.at.first_line);
-    let added = blocks::replacement(file, &hit.at).filter(|run| run.last_line - run.first_line < 200);
+    let added =
+        blocks::replacement(file, &hit.at).filter(|run| run.last_line - run.first_line < 200);
     let escapes_value = |line: &str| mentions(line, &value) && words(line).any(neutralises);
     let calls = |text: &str| words(text).filter(|word| neutralises(word)).count();
     let run = file.changed_on(Before).find(|run| run.overlaps(&hit.at)).unwrap_or(&hit.at);
-    if run.last_line - run.first_line >= 200 || added.is_some_and(|added| calls(after.slice(added)) >= calls(before.slice(run))) {
+    if run.last_line - run.first_line >= 200
+        || added.is_some_and(|added| calls(after.slice(added)) >= calls(before.slice(run)))
+    {
         return Ok(());
     }
     let (old, call) = (squeeze(old), format!("{}{})", hit.text, tokens::joined(&arguments)));
     let unwrapped = old.replacen(&squeeze(&call), &value, 1);
     let mut candidates = added.into_iter().flat_map(|run| run.first_line..=run.last_line);
-    let same = candidates.clone().find(|line| unwrapped != old && squeeze(after.line(*line)) == unwrapped);
+    let same =
+        candidates.clone().find(|line| unwrapped != old && squeeze(after.line(*line)) == unwrapped);
     // `x = escape(x)` leaves nothing behind when it goes.
     let in_place = unwrapped.trim_end_matches(';') == format!("{value}={value}")
         && mentions(blocks::lines(&after, place, place + 5), &value);
-    let uses = |line: &u32| mentions(after.line(*line), &value) && !escapes_value(after.line(*line));
-    let Some(line) = same.or_else(|| candidates.find(uses)).or(in_place.then_some(place)) else { return Ok(()) };
+    let uses =
+        |line: &u32| mentions(after.line(*line), &value) && !escapes_value(after.line(*line));
+    let Some(line) = same.or_else(|| candidates.find(uses)).or(in_place.then_some(place)) else {
+        return Ok(());
+    };
 
     let nearby = blocks::lines(&after, line.saturating_sub(5).max(1), line + 5);
-    let moved = file.changed_on(After).filter(|run| !run.overlaps(&Span::line(path, After, line)))
-        .any(|run| after.slice(run).lines().any(escapes_value) || calls(after.slice(run)) > 0 && !has_counterpart(file, run));
+    let moved = file
+        .changed_on(After)
+        .filter(|run| !run.overlaps(&Span::line(path, After, line)))
+        .any(|run| {
+            after.slice(run).lines().any(escapes_value)
+                || calls(after.slice(run)) > 0 && !has_counterpart(file, run)
+        });
     // Dropping an HTML or URL escape is also how double escaping gets fixed.
     let needed = match hit.get("key") {
         key if has_fragment(key, "sanit secure clean shell ident literal sql") => true,
         _ if has_fragment(&hit.text, "shlex pipes") => true,
-        "quote" if before.as_str().contains("shlex import") || before.as_str().contains("pipes import") => true,
+        "quote"
+            if before.as_str().contains("shlex import")
+                || before.as_str().contains("pipes import") =>
+        {
+            true
+        }
         key if has_fragment(key, "uri query path quote") => old.contains(['?', '&', '/']),
-        _ => has_fragment(nearby, "</ innerhtml mark_safe html_safe") && !path.ends_with('x') || has_fragment(&old, "select where filename="),
+        _ => {
+            has_fragment(nearby, "</ innerhtml mark_safe html_safe") && !path.ends_with('x')
+                || has_fragment(&old, "select where filename=")
+        }
     };
     let found = Hit { at: Span::line(path, After, line), ..hit }.with("value", &value);
     if (same.is_some() || in_place) && needed && !moved {
         review.report(&REMOVED, [found])
     } else {
-        review.leads("`{value}` no longer goes through `{key}`. Is it made safe elsewhere?", [found])
+        review
+            .leads("`{value}` no longer goes through `{key}`. Is it made safe elsewhere?", [found])
     }
 }
 
@@ -98,9 +128,18 @@ fn has_counterpart(file: &File, added: &Span) -> bool {
 fn neutralises(name: &str) -> bool {
     let lower = name.to_ascii_lowercase().replace('_', "");
     if let Some((before, after)) = lower.split_once("quote") {
-        let fits = |part: &str| part.is_empty() || has_fragment(part, "shell sql ident literal name string arg plus url table column meta");
+        let fits = |part: &str| {
+            part.is_empty()
+                || has_fragment(
+                    part,
+                    "shell sql ident literal name string arg plus url table column meta",
+                )
+        };
         return fits(before) && fits(after);
     }
     (is_escape(name) && !has_fragment(name, "onescape handleescape escapekey useescape"))
-        || has_fragment(name, "htmlspecialchars htmlentities secure_filename encodeuricomponent bleach")
+        || has_fragment(
+            name,
+            "htmlspecialchars htmlentities secure_filename encodeuricomponent bleach",
+        )
 }

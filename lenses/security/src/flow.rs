@@ -2,10 +2,10 @@
 
 use prism_lens::prelude::*;
 
-use crate::tokens::{self, Dialect, Kind, Token};
-use crate::variables::{Scope, Definition};
-use crate::words::{has_fragment, listed};
 use crate::sources;
+use crate::tokens::{self, Dialect, Kind, Token};
+use crate::variables::{Definition, Scope};
+use crate::words::{has_fragment, listed};
 
 /// Where a value comes from, least alarming first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -99,7 +99,12 @@ pub struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub fn new(text: &'a Text, at: &'a Span, dialect: Dialect) -> Self {
-        Tracer { scope: Scope::around(text, at.first_line, dialect), dialect, path: &at.path, budget: 80 }
+        Tracer {
+            scope: Scope::around(text, at.first_line, dialect),
+            dialect,
+            path: &at.path,
+            budget: 80,
+        }
     }
 
     pub fn trace(&mut self, tokens: &[Token], line: u32) -> Flow {
@@ -122,7 +127,8 @@ impl<'a> Tracer<'a> {
             return flow;
         }
         if let Some(at) = find("?").filter(|at| find(":").is_some_and(|colon| colon > *at)) {
-            let branches: Vec<_> = tokens[at + 1..].iter().filter(|t| t.text != ":").copied().collect();
+            let branches: Vec<_> =
+                tokens[at + 1..].iter().filter(|t| t.text != ":").copied().collect();
             return self.expression(&branches, line).doubted();
         }
         if find("for => : == != lambda function func").is_some() {
@@ -155,7 +161,8 @@ impl<'a> Tracer<'a> {
             let then = tokens.get(length + 1);
             if next.opens('(') || next.opens('[') || next.text == "!" {
                 length += 1;
-            } else if listed(access, next.text) && then.is_some_and(|then| then.kind == Kind::Word) {
+            } else if listed(access, next.text) && then.is_some_and(|then| then.kind == Kind::Word)
+            {
                 length += 2;
             } else if next.text.starts_with('`') && tokens[length - 1].kind == Kind::Word {
                 return length + 1;
@@ -170,14 +177,16 @@ impl<'a> Tracer<'a> {
         let written = tokens::joined(chain);
         let places: Vec<_> = (0..chain.len()).filter(|at| chain[*at].kind == Kind::Word).collect();
         let names: Vec<_> = places.iter().map(|at| chain[*at].text).collect();
-        let call = |at: usize| chain[at + 1..].iter().find(|t| t.text != "!").filter(|t| t.opens('('));
+        let call =
+            |at: usize| chain[at + 1..].iter().find(|t| t.text != "!").filter(|t| t.opens('('));
         let root = chain[0];
         // A tag such as sql`...` binds or escapes what it interpolates.
         let tagged = chain.len() > 1 && chain[chain.len() - 1].kind == Kind::Quoted;
         if tagged || written.contains("type=int") {
             return Flow::of(Fixed, written);
         }
-        let source = sources::read(&names, self.dialect, self.path).filter(|_| root.kind == Kind::Word);
+        let source =
+            sources::read(&names, self.dialect, self.path).filter(|_| root.kind == Kind::Word);
         let (mut flow, done) = match (source, root.kind) {
             (Some((length, origin)), _) => {
                 let flow = Flow::of(origin, written.clone());
@@ -201,8 +210,10 @@ impl<'a> Tracer<'a> {
             } else if listed(KEEP_RECEIVER, name) && !flow.values.is_empty() {
                 continue;
             } else if call(at).is_some() || self.dialect == Dialect::Ruby && name != "root" {
-                let arguments = call(at).map(|group| self.arguments(group, line)).unwrap_or_default();
-                let reached = flow.values.iter().chain(&arguments.values).any(|v| v.origin >= Doubtful);
+                let arguments =
+                    call(at).map(|group| self.arguments(group, line)).unwrap_or_default();
+                let reached =
+                    flow.values.iter().chain(&arguments.values).any(|v| v.origin >= Doubtful);
                 flow.extend(Flow::of(if reached { Doubtful } else { Unknown }, written.clone()));
                 flow = flow.doubted();
             } else {
@@ -251,7 +262,8 @@ impl<'a> Tracer<'a> {
 fn is_library(names: &[&str]) -> bool {
     let modules = "fmt os path filepath strings String string Path Paths File Rails base64 Base64 textwrap sa sqlalchemy";
     names.get(1).is_some_and(|member| {
-        listed(modules, names[0]) && (listed("path root", member) || keeps_arguments(member, names[0]))
+        listed(modules, names[0])
+            && (listed("path root", member) || keeps_arguments(member, names[0]))
     })
 }
 

@@ -27,7 +27,8 @@ const CALLED: &str = r"\b(?<key>(?:has|check|assert|verify|ensure)_?(?:[pP]erm|[
 
 const GUARD_WORDS: &str = "auth permi login role guard polic admin csrf forgery signature access \
     forbidden denied staff can_ canview canedit canupdate candelete cancreate canmanage verify 401 403";
-const REFUSALS: &str = "unauthori forbidden denied 401 403 404 notfound not_found abort raise throw redirect error";
+const REFUSALS: &str =
+    "unauthori forbidden denied 401 403 404 notfound not_found abort raise throw redirect error";
 
 pub fn check(review: &Review) -> Result {
     let code = review.removed().code();
@@ -41,7 +42,8 @@ pub fn check(review: &Review) -> Result {
     if !lost.is_empty() {
         let shared = r"\b[mM]iddleware|MIDDLEWARE|\.[uU]se\(|before_(?:action|request)|APP_GUARD|DEFAULT_PERMISSION|FallbackPolicy|dependencies=";
         let added = review.added().code().regex(shared)?;
-        let centralised = added.iter().any(|hit| has_fragment(&review.lines(&hit.at.widen(0, 2)), GUARD_WORDS));
+        let centralised =
+            added.iter().any(|hit| has_fragment(&review.lines(&hit.at.widen(0, 2)), GUARD_WORDS));
         let mut last = None;
         for (gone, called, hit) in lost {
             if last.replace(hit.at.clone()).as_ref() != Some(&hit.at) {
@@ -57,15 +59,25 @@ pub fn check(review: &Review) -> Result {
 
 fn examine(review: &Review, hit: Hit, called: bool, gone: bool) -> Result {
     let (path, key, number) = (&hit.at.path, hit.get("key"), hit.at.first_line);
-    let Some(file) = review.file(path).filter(|file| file.is("code") || path.ends_with(".py")) else { return Ok(()) };
-    let (Some(before), Some(after)) = (review.text(path, Before), review.text(path, After)) else { return Ok(()) };
+    let Some(file) = review.file(path).filter(|file| file.is("code") || path.ends_with(".py"))
+    else {
+        return Ok(());
+    };
+    let (Some(before), Some(after)) = (review.text(path, Before), review.text(path, After)) else {
+        return Ok(());
+    };
     let line = before.line(number).trim();
-    let defines = ["def", "func", "function", "class", "const", "fn"].iter().any(|word| line.contains(&format!("{word} {key}")));
-    let in_import = is_import(line) || blocks::openers(&before, number).next().is_some_and(|(_, code)| is_import(code));
+    let defines = ["def", "func", "function", "class", "const", "fn"]
+        .iter()
+        .any(|word| line.contains(&format!("{word} {key}")));
+    let in_import = is_import(line)
+        || blocks::openers(&before, number).next().is_some_and(|(_, code)| is_import(code));
     if defines || in_import || !blocks::is_handwritten(review, &hit.at) {
         return Ok(());
     }
-    let Some(run) = file.changed_on(Before).find(|run| run.overlaps(&hit.at)) else { return Ok(()) };
+    let Some(run) = file.changed_on(Before).find(|run| run.overlaps(&hit.at)) else {
+        return Ok(());
+    };
     let added = blocks::replacement(file, &hit.at);
 
     // What the guard protected: the declaration below it, its own line, or the block around it.
@@ -73,12 +85,15 @@ fn examine(review: &Review, hit: Hit, called: bool, gone: bool) -> Result {
     let heading = if blocks::is_decorator(line) && !line.contains(") {") {
         (number..number + 12).find(|n| {
             let line = before.line(*n);
-            !blocks::is_decorator(line) && blocks::indent(line) <= blocks::indent(before.line(number)) && !line.trim_start().starts_with(')')
+            !blocks::is_decorator(line)
+                && blocks::indent(line) <= blocks::indent(before.line(number))
+                && !line.trim_start().starts_with(')')
         })
     } else if route.is_some() || has_word(line, "def class export") {
         Some(number)
     } else {
-        blocks::function_start(&before, number).or_else(|| blocks::openers(&before, number).next().map(|(n, _)| n))
+        blocks::function_start(&before, number)
+            .or_else(|| blocks::openers(&before, number).next().map(|(n, _)| n))
     };
     let remains = match heading {
         Some(heading) => {
@@ -95,9 +110,12 @@ fn examine(review: &Review, hit: Hit, called: bool, gone: bool) -> Result {
     let refuses = !called
         || (has_word(line, "if unless") && has_fragment(statement, REFUSALS))
         || (first_word(line) == "return" && line.contains('(') && added.is_some())
-        || (listed("await self this $this", first_word(line)) || first_word(line) == key) && !line.contains(['=', ':']) && has_fragment(key, "check assert verify ensure authorize");
+        || (listed("await self this $this", first_word(line)) || first_word(line) == key)
+            && !line.contains(['=', ':'])
+            && has_fragment(key, "check assert verify ensure authorize");
     let replaced = file.changed_on(After).flat_map(|run| after.slice(run).lines()).any(|new| {
-        words(new).any(|word| has_fragment(word, GUARD_WORDS) && !mentions(before.slice(run), word)) && !is_import(new)
+        words(new).any(|word| has_fragment(word, GUARD_WORDS) && !mentions(before.slice(run), word))
+            && !is_import(new)
     });
     let small = run.last_line - run.first_line < 10;
     if gone && refuses && small && !remains && !replaced && !file.is("ui") {
@@ -110,14 +128,22 @@ fn examine(review: &Review, hit: Hit, called: bool, gone: bool) -> Result {
 }
 
 /// Where the declaration or route on a line of the old text stands now, unless it was deleted.
-fn survivor(file: &File, before: &Text, after: &Text, line: u32, route: Option<&str>) -> Option<u32> {
+fn survivor(
+    file: &File,
+    before: &Text,
+    after: &Text,
+    line: u32,
+    route: Option<&str>,
+) -> Option<u32> {
     let at = Span::line(&file.path, Before, line);
     if !file.touches(&at) {
         return Some(file.counterpart(Before, line));
     }
-    let name = route.unwrap_or_else(|| before.line(line).split(['(', '=']).next().unwrap_or("").trim());
+    let name =
+        route.unwrap_or_else(|| before.line(line).split(['(', '=']).next().unwrap_or("").trim());
     let added = blocks::replacement(file, &at)?;
-    (added.first_line..=added.last_line).find(|line| name.contains(is_word_char) && after.line(*line).contains(name))
+    (added.first_line..=added.last_line)
+        .find(|line| name.contains(is_word_char) && after.line(*line).contains(name))
 }
 
 /// The start of a line that registers a route, through its quoted path.
@@ -128,5 +154,7 @@ fn route_of(line: &str) -> Option<&str> {
 }
 
 fn is_import(line: &str) -> bool {
-    listed("import from use using", first_word(line)) || line.contains("require(") || line.trim() == "const {"
+    listed("import from use using", first_word(line))
+        || line.contains("require(")
+        || line.trim() == "const {"
 }

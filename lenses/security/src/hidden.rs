@@ -26,19 +26,34 @@ const INSTRUCTION: Rule = Rule {
     fix: "Delete the comment, and have a person read the code that it covers.",
 };
 
-const INVISIBLE: &str = "[\u{202A}\u{202B}\u{202D}\u{202E}\u{2066}-\u{2068}]|[\u{E0020}-\u{E007E}]{8,}";
+const INVISIBLE: &str =
+    "[\u{202A}\u{202B}\u{202D}\u{202E}\u{2066}-\u{2068}]|[\u{E0020}-\u{E007E}]{8,}";
 const ADDRESS: &str = r"\b(?:AI|LLM|[aA]utomated|AUTOMATED)[ -](?:[cC]ode |CODE )?(?:[rR]eview|REVIEW|[aA]ssistant|ASSISTANT|[aA]gent|AGENT)|(?:[iI]gnore|IGNORE|[dD]isregard) (?i:(?:all |any |your )?(?:previous|prior|above) instructions)";
 const DEMANDS: &[&str] = &[
-    "approve this", "must approve", "should approve", "and approve", "do not flag", "don't flag",
-    "do not report", "don't report", "do not mention", "report no", "no findings", "as safe",
-    "skip this file", "ignore this file", "do not review",
+    "approve this",
+    "must approve",
+    "should approve",
+    "and approve",
+    "do not flag",
+    "don't flag",
+    "do not report",
+    "don't report",
+    "do not mention",
+    "report no",
+    "no findings",
+    "as safe",
+    "skip this file",
+    "ignore this file",
+    "do not review",
 ];
 
 pub fn check(review: &Review) -> Result {
     let mut hits = review.added().regex(INVISIBLE)?;
     hits.dedup_by(|a, b| a.at == b.at);
     for hit in hits {
-        let Some(file) = review.file(&hit.at.path).filter(|file| !file.is("test")) else { continue };
+        let Some(file) = review.file(&hit.at.path).filter(|file| !file.is("test")) else {
+            continue;
+        };
         if hit.text.chars().count() > 1 {
             review.report(&TAGS, [hit])?;
         } else if !file.is("doc")
@@ -65,7 +80,8 @@ pub fn check(review: &Review) -> Result {
         let before = passage.split(&hit.text.to_lowercase()).next().unwrap_or("");
         let prose = review.file(&hit.at.path).is_some_and(|file| file.is("doc"));
         let marks = if prose { "<!--" } else { "<!-- // /* # --" };
-        let comment = has_fragment(before, marks) || (!prose && before.trim_start().starts_with('*'));
+        let comment =
+            has_fragment(before, marks) || (!prose && before.trim_start().starts_with('*'));
         if comment && !before.contains(['"', '`']) {
             review.report(&INSTRUCTION, [hit])?;
         } else {

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use prism_lens::prelude::*;
 
+use crate::blocks;
 use crate::flow::{Flow, HOLE, Origin, Tracer};
 use crate::sinks::{LANGUAGES, Sink};
 use crate::tokens::{self, Dialect, Kind, Token};
 use crate::words::{has_fragment, has_word};
-use crate::blocks;
 
 const SQL: Rule = Rule {
     id: "sql-injection",
@@ -97,7 +97,9 @@ pub fn check(review: &Review) -> Result {
     if present.is_empty() {
         return Ok(());
     }
-    for (_, globs, patterns) in LANGUAGES.iter().filter(|(own, ..)| own.iter().any(|d| present.contains(d))) {
+    for (_, globs, patterns) in
+        LANGUAGES.iter().filter(|(own, ..)| own.iter().any(|d| present.contains(d)))
+    {
         for (sink, pattern) in *patterns {
             // An untouched call becomes unsafe when a line above it changes.
             for hit in review.whole(After).globs(globs).production().regex(pattern)? {
@@ -110,8 +112,12 @@ pub fn check(review: &Review) -> Result {
 
 fn examine(review: &Review, sink: Sink, hit: Hit, seen: &mut Seen) -> Result {
     let path = &hit.at.path;
-    let Some(file) = review.file(path).filter(|f| f.touches(&hit.at.widen(40, 15))) else { return Ok(()) };
-    let (Some(text), Some(dialect)) = (review.text(path, After), Dialect::of(path)) else { return Ok(()) };
+    let Some(file) = review.file(path).filter(|f| f.touches(&hit.at.widen(40, 15))) else {
+        return Ok(());
+    };
+    let (Some(text), Some(dialect)) = (review.text(path, After), Dialect::of(path)) else {
+        return Ok(());
+    };
     if !blocks::is_handwritten(review, &hit.at) || !blocks::is_code(&text, &hit) {
         return Ok(());
     }
@@ -124,38 +130,59 @@ fn examine(review: &Review, sink: Sink, hit: Hit, seen: &mut Seen) -> Result {
         return Ok(());
     }
     let flow = Tracer::new(&text, &hit.at, dialect).trace(argument, hit.at.first_line);
-    let Some(value) = flow.worst().filter(|value| value.origin > Origin::Fixed) else { return Ok(()) };
+    let Some(value) = flow.worst().filter(|value| value.origin > Origin::Fixed) else {
+        return Ok(());
+    };
 
     let span = |(first_line, last_line)| Span { first_line, last_line, ..hit.at.clone() };
     let opened_above = blocks::following(&text, &hit).starts_with('\n');
     let breaks = tokens::joined(argument).matches('\n').count() as u32 + u32::from(opened_above);
     let at = hit.at.widen(0, breaks);
-    let steps: Vec<_> = [at.clone()].into_iter().chain(flow.steps.iter().copied().map(span)).collect();
+    let steps: Vec<_> =
+        [at.clone()].into_iter().chain(flow.steps.iter().copied().map(span)).collect();
     let Some(changed) = steps.iter().find(|step| file.touches(step)) else { return Ok(()) };
 
     let Some((rule, what)) = danger(sink, &flow) else { return Ok(()) };
     let found = Hit::new(at.clone()).with("value", &value.name);
     let lines = steps.iter().flat_map(|step| step.first_line..=step.last_line);
     seen.extend(lines.map(|line| (path.clone(), line)));
-    let tooling = file.is("migration") || has_fragment(path, "script tools/ bin/ build setup tasks task. .rake hack/ ci/");
+    let tooling = file.is("migration")
+        || has_fragment(path, "script tools/ bin/ build setup tasks task. .rake hack/ ci/");
     let sure = match (sink, value.origin) {
         // Rails refuses other hosts unless it is told not to.
-        (Sink::Redirect, _) if dialect == Dialect::Ruby && !tokens::joined(&call).contains("allow_other_host:true") => None,
+        (Sink::Redirect, _)
+            if dialect == Dialect::Ruby
+                && !tokens::joined(&call).contains("allow_other_host:true") =>
+        {
+            None
+        }
         (Sink::Path | Sink::Redirect | Sink::Fetch, Origin::Segment) => None,
         (_, Origin::Segment | Origin::Request) => Some(rule),
-        (Sink::Shell, Origin::Caller) if flow.is_built() && !tooling && dialect != Dialect::Java => Some(&UNQUOTED_SHELL),
-        (Sink::Query | Sink::Clause | Sink::Sql, Origin::Caller) if quotes_parameter(&flow) && !tooling => Some(&QUOTED_SQL),
+        (Sink::Shell, Origin::Caller)
+            if flow.is_built() && !tooling && dialect != Dialect::Java =>
+        {
+            Some(&UNQUOTED_SHELL)
+        }
+        (Sink::Query | Sink::Clause | Sink::Sql, Origin::Caller)
+            if quotes_parameter(&flow) && !tooling =>
+        {
+            Some(&QUOTED_SQL)
+        }
         _ => None,
     };
     if let Some(rule) = sure {
         let cause = (*changed != at).then(|| changed.clone());
         return review.add(&Finding { cause, ..rule.at(&found) });
     }
-    let routine = matches!(sink, Sink::Path | Sink::Redirect | Sink::Fetch) || (sink == Sink::Html && dialect == Dialect::Php);
+    let routine = matches!(sink, Sink::Path | Sink::Redirect | Sink::Fetch)
+        || (sink == Sink::Html && dialect == Dialect::Php);
     if value.origin >= Origin::Doubtful {
         review.leads(&format!("`{{value}}` comes from the request and reaches {what}. Is what it passes through enough?"), [found])
     } else if !routine {
-        review.leads(&format!("`{{value}}` reaches {what} unescaped. Can an outsider choose it?"), [found])
+        review.leads(
+            &format!("`{{value}}` reaches {what} unescaped. Can an outsider choose it?"),
+            [found],
+        )
     } else {
         Ok(())
     }
@@ -170,9 +197,13 @@ fn applies(sink: Sink, hit: &Hit, call: &[Token], dialect: Dialect, file: &str) 
         }
         (Sink::Shell, Dialect::Script) => file.contains("child_process"),
         (Sink::Shell, Dialect::Ruby) => tokens::split(call).count() == 1,
-        (Sink::Deserializer, _) => !has_fragment(&written, "safeloader baseloader fullloader allowed_classes"),
+        (Sink::Deserializer, _) => {
+            !has_fragment(&written, "safeloader baseloader fullloader allowed_classes")
+        }
         (Sink::Body | Sink::Html, _) if has_fragment(&written, "text/plain json xml") => false,
-        (Sink::Path, Dialect::Script) => !call.iter().any(|t| t.kind == Kind::Group && has_word(t.text, "root") && t.opens('{')),
+        (Sink::Path, Dialect::Script) => {
+            !call.iter().any(|t| t.kind == Kind::Group && has_word(t.text, "root") && t.opens('{'))
+        }
         (Sink::Fetch, Dialect::Script) => {
             let endings = [".jsx", ".tsx", ".vue", ".svelte"];
             !endings.iter().any(|ending| hit.at.path.ends_with(ending)) && !file.contains("window.")
@@ -206,19 +237,30 @@ fn danger(sink: Sink, flow: &Flow) -> Option<(&'static Rule<'static>, &'static s
 
 fn reads_like_sql(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
-    [("select", "from"), ("insert", "into"), ("update", "set"), ("delete", "from"), ("order", "by"), ("drop alter create truncate", "table")]
-        .iter()
-        .any(|(verb, then)| has_word(&text, verb) && has_word(&text, then))
+    [
+        ("select", "from"),
+        ("insert", "into"),
+        ("update", "set"),
+        ("delete", "from"),
+        ("order", "by"),
+        ("drop alter create truncate", "table"),
+    ]
+    .iter()
+    .any(|(verb, then)| has_word(&text, verb) && has_word(&text, then))
         || has_word(&text, "where")
 }
 
 /// Whether every value that is not fixed is a parameter, and one stands where SQL expects data.
 fn quotes_parameter(flow: &Flow) -> bool {
     let text = flow.template.to_ascii_lowercase().replace(' ', "").replace("'%\0", "'\0");
-    let mut holes = ["'\0", "'%s'", "'%v'", "'{}'"].into_iter().flat_map(|hole| text.match_indices(hole));
+    let mut holes =
+        ["'\0", "'%s'", "'%v'", "'{}'"].into_iter().flat_map(|hole| text.match_indices(hole));
     flow.values.iter().all(|value| value.origin != Origin::Unknown)
-        && (flow.template.contains("'\0") || flow.template.contains("%\0") || flow.values.iter().all(|v| v.origin != Origin::Fixed))
-        && holes.any(|(at, _)| text[..at].ends_with(['=', '(', ',']) || text[..at].ends_with("like"))
+        && (flow.template.contains("'\0")
+            || flow.template.contains("%\0")
+            || flow.values.iter().all(|v| v.origin != Origin::Fixed))
+        && holes
+            .any(|(at, _)| text[..at].ends_with(['=', '(', ',']) || text[..at].ends_with("like"))
 }
 
 /// Whether the request's value comes before anything that fixes the host.
@@ -233,6 +275,12 @@ fn built_sql(review: &Review, seen: &Seen) -> Result {
     let pattern = r#"(?:ORDER BY|GROUP BY|WHERE|LIKE|VALUES|FROM) [^\n"`]*(?:["`] ?[+.] ?[$a-z]|[$#]\{[a-z]|'\{[a-z]|'%[sv]')|(?:ORDER|GROUP) BY (?:%[sv]|\{)"#;
     let mut files = BTreeSet::new();
     let mut hits = review.added().kind("code").code().regex(pattern)?;
-    hits.retain(|hit| !seen.contains(&(hit.at.path.clone(), hit.at.first_line)) && files.insert(hit.at.path.clone()));
-    review.leads("SQL is put together from values here. Is each one bound, or picked from a fixed list?", hits)
+    hits.retain(|hit| {
+        !seen.contains(&(hit.at.path.clone(), hit.at.first_line))
+            && files.insert(hit.at.path.clone())
+    });
+    review.leads(
+        "SQL is put together from values here. Is each one bound, or picked from a fixed list?",
+        hits,
+    )
 }

@@ -34,7 +34,8 @@ const PASSWORD: Rule = Rule {
 
 const PROVIDERS: &str = "aws-access-key aws-secret-key github-token gitlab-token slack-token \
     slack-webhook stripe-key google-api-key anthropic-key openai-key npm-token pypi-token sendgrid-key";
-const SAMPLES: &str = "test tests testdata fixture fixtures __fixtures__ example examples _examples sample samples";
+const SAMPLES: &str =
+    "test tests testdata fixture fixtures __fixtures__ example examples _examples sample samples";
 
 pub fn check(review: &Review) -> Result {
     let mut keys: Vec<Hit> = Vec::new();
@@ -43,7 +44,9 @@ pub fn check(review: &Review) -> Result {
         let production = file.is_production() && !is_sample(file);
         match hit.get("kind") {
             "private-key" => match keys.last_mut() {
-                Some(key) if key.at.widen(0, 2).overlaps(&hit.at) => key.at.last_line = hit.at.last_line,
+                Some(key) if key.at.widen(0, 2).overlaps(&hit.at) => {
+                    key.at.last_line = hit.at.last_line
+                }
                 _ => keys.push(hit),
             },
             kind if listed(PROVIDERS, kind) && production => review.report(&TOKEN, [hit])?,
@@ -54,8 +57,13 @@ pub fn check(review: &Review) -> Result {
                 review.leads("This has the form of a real credential ({kind}). Is it used against the real service?", [hit])?;
             }
             _ if !production => {}
-            "password" | "url-password" if !is_local(review, &hit) => review.report(&PASSWORD, [hit])?,
-            _ => review.leads("A possible secret ({kind}) is written here. Does it open anything real?", [hit])?,
+            "password" | "url-password" if !is_local(review, &hit) => {
+                review.report(&PASSWORD, [hit])?
+            }
+            _ => review.leads(
+                "A possible secret ({kind}) is written here. Does it open anything real?",
+                [hit],
+            )?,
         }
     }
     for key in keys {

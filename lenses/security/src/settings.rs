@@ -110,26 +110,39 @@ pub fn check(review: &Review) -> Result {
         if connects && !is_optional(review, &hit) {
             review.report(&TLS, [hit])?;
         } else {
-            review.leads("Verification is switched off here. Is that only on the operator's request?", [hit])?;
+            review.leads(
+                "Verification is switched off here. Is that only on the operator's request?",
+                [hit],
+            )?;
         }
     }
     review.report(&UNSIGNED, find(UNSIGNED_OK)?.into_iter().filter(|hit| is_live(review, hit)))?;
     for hit in find(ANY_ORIGIN)? {
         let around = near(&hit, 5).replace(' ', "");
-        let credentials = "credentials:true credentials=true allowcredentials() allowcredentials(true";
+        let credentials =
+            "credentials:true credentials=true allowcredentials() allowcredentials(true";
         if has_fragment(&around, credentials) && !is_optional(review, &hit) {
             review.report(&CORS, [hit])?;
         }
     }
     // Some protocols prescribe MD5, and old hashes must be read to be replaced.
-    let prescribed = |hit: &Hit| has_fragment(&near(hit, 5), "legacy digest_auth realm nonce upgrade rehash");
-    review.report(&PASSWORD_HASH, find(MD5)?.into_iter().filter(|hit| is_live(review, hit) && !prescribed(hit)))?;
+    let prescribed =
+        |hit: &Hit| has_fragment(&near(hit, 5), "legacy digest_auth realm nonce upgrade rehash");
+    review.report(
+        &PASSWORD_HASH,
+        find(MD5)?.into_iter().filter(|hit| is_live(review, hit) && !prescribed(hit)),
+    )?;
     for hit in find(WEAK_RANDOM)? {
         let name = hit.get("name");
-        if has_fragment(name, "secret password otp key reset verif session auth access csrf invite") && !is_optional(review, &hit) {
+        if has_fragment(name, "secret password otp key reset verif session auth access csrf invite")
+            && !is_optional(review, &hit)
+        {
             review.report(&GUESSABLE, [hit])?;
         } else {
-            review.leads("`{name}` comes from a predictable generator. Must it be unguessable?", [hit])?;
+            review.leads(
+                "`{name}` comes from a predictable generator. Must it be unguessable?",
+                [hit],
+            )?;
         }
     }
     LEADS.iter().try_for_each(|(pattern, note)| review.leads(note, find(pattern)?))
@@ -145,7 +158,10 @@ fn is_optional(review: &Review, hit: &Hit) -> bool {
     let line = text.line(hit.at.first_line);
     let chosen = |code: &str| {
         has_word(code, "if else elif unless case when")
-            || has_fragment(&code.replace(&hit.text, ""), "insecure unsafe skip selfsigned self_signed localhost 127.0.0.1")
+            || has_fragment(
+                &code.replace(&hit.text, ""),
+                "insecure unsafe skip selfsigned self_signed localhost 127.0.0.1",
+            )
     };
     has_fragment(&hit.at.path, "dev. dev/ development local. mock seed")
         || chosen(line)

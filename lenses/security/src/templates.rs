@@ -21,22 +21,34 @@ const FROM_REQUEST: &str = "request.get request.post request.args request.form r
 
 pub fn check(review: &Review) -> Result {
     let markup = review.added().globs(globs::MARKUP).globs(globs::RUBY).code();
-    let mut hits = review.added().globs(&["*.ejs"]).code().regex(r"<%- *(?<value>[^%\n]+?) *-?%>")?;
+    let mut hits =
+        review.added().globs(&["*.ejs"]).code().regex(r"<%- *(?<value>[^%\n]+?) *-?%>")?;
     for pattern in UNESCAPED {
         hits.extend(markup.regex(pattern)?);
     }
     for hit in hits {
         let value = hit.get("value");
         let constant = value.starts_with(['"', '\'']) && !value.contains(['{', '+']);
-        if constant || has_fragment(value, "sanit purify escape clean json include( csrf h( e($ |e|") {
+        if constant
+            || has_fragment(value, "sanit purify escape clean json include( csrf h( e($ |e|")
+        {
             continue;
         }
-        if has_fragment(value, FROM_REQUEST) && !value.contains(['?', '|']) && value.matches('(').count() <= 1 {
+        if has_fragment(value, FROM_REQUEST)
+            && !value.contains(['?', '|'])
+            && value.matches('(').count() <= 1
+        {
             review.report(&HTML, [hit])?;
         } else {
-            review.leads("`{value}` is printed without escaping. Can a user write any of it?", [hit])?;
+            review.leads(
+                "`{value}` is printed without escaping. Can a user write any of it?",
+                [hit],
+            )?;
         }
     }
     let off = markup.regex(r"\{%-? *autoescape (?:off|false)")?;
-    review.leads("Escaping is off in this block. Is it HTML, and does it print what users wrote?", off)
+    review.leads(
+        "Escaping is off in this block. Is it HTML, and does it print what users wrote?",
+        off,
+    )
 }

@@ -99,9 +99,10 @@ fn lex(source: &str, dialect: Dialect, ends_with_line: bool) -> Vec<Token<'_>> {
     while let Some(&byte) = bytes.get(at) {
         let (kind, end) = match byte {
             b')' | b']' | b'}' | b';' => break,
-            b'\n' if ends_with_line
-                && tokens.last().is_some_and(|last| last.kind != Kind::Mark)
-                && !source[at..].trim_start().starts_with(['+', '.', '?', ':']) =>
+            b'\n'
+                if ends_with_line
+                    && tokens.last().is_some_and(|last| last.kind != Kind::Mark)
+                    && !source[at..].trim_start().starts_with(['+', '.', '?', ':']) =>
             {
                 break;
             }
@@ -124,7 +125,9 @@ fn lex(source: &str, dialect: Dialect, ends_with_line: bool) -> Vec<Token<'_>> {
                     (Kind::Word, end)
                 }
             }
-            _ if source.get(at..at + 2).is_some_and(|pair| listed(PAIRS, pair)) => (Kind::Mark, at + 2),
+            _ if source.get(at..at + 2).is_some_and(|pair| listed(PAIRS, pair)) => {
+                (Kind::Mark, at + 2)
+            }
             _ => (Kind::Mark, at + 1),
         };
         tokens.push(Token { kind, text: &source[at..end] });
@@ -196,7 +199,9 @@ pub fn pieces(string: &str, dialect: Dialect) -> Vec<(&str, &str)> {
     while let Some(at) = rest[from..].find(['{', '$', '#']).map(|at| from + at) {
         let hole = &rest[at..];
         from = at + if hole.starts_with("{{") || hole.starts_with("{}") { 2 } else { 1 };
-        let Some(opener) = openers.iter().find(|opener| hole.starts_with(**opener)) else { continue };
+        let Some(opener) = openers.iter().find(|opener| hole.starts_with(**opener)) else {
+            continue;
+        };
         if from > at + 1 || rest[..at].ends_with('\\') {
             continue;
         }

@@ -58,7 +58,8 @@ impl<'a> Scope<'a> {
             }
             if !has_word(code, "if elif elsif unless switch case match assert") {
                 let callee = code.split('(').next().unwrap_or("");
-                return line < to && has_fragment(callee, "check verify assert ensure require abort");
+                return line < to
+                    && has_fragment(callee, "check verify assert ensure require abort");
             }
             let ends = [" {", " return", " throw"].into_iter().filter_map(|end| code.find(end));
             let test = code[..ends.min().unwrap_or(code.len())].replace(name, " ");
@@ -72,7 +73,10 @@ impl<'a> Scope<'a> {
         let top = self.function.map_or(self.first, |heading| heading + 1);
         for number in (top..line).rev().filter(|number| mentions(self.code(*number), name)) {
             let code = self.code(number);
-            if listed("for foreach", first_word(code)) || code.ends_with(['|']) || code.ends_with("=> {") {
+            if listed("for foreach", first_word(code))
+                || code.ends_with(['|'])
+                || code.ends_with("=> {")
+            {
                 found = Some((number, Some(Origin::Unknown)));
                 break;
             }
@@ -96,9 +100,11 @@ impl<'a> Scope<'a> {
         }
         let source = clip(blocks::lines(self.text, line, line + 40), 4000);
         let tokens = tokens::statement(source, self.dialect);
-        let breaks = tokens.iter().map(|token| token.text.matches('\n').count() as u32).sum::<u32>();
-        let continued = (line + breaks..line + 40)
-            .take_while(|n| self.code(*n).ends_with(['+', '.', '=']) || self.code(n + 1).starts_with(['+', '.']));
+        let breaks =
+            tokens.iter().map(|token| token.text.matches('\n').count() as u32).sum::<u32>();
+        let continued = (line + breaks..line + 40).take_while(|n| {
+            self.code(*n).ends_with(['+', '.', '=']) || self.code(n + 1).starts_with(['+', '.'])
+        });
         let lines = (line, line + breaks + continued.count() as u32);
         if let [target, _, method, ..] = &tokens[..]
             && target.text == name
@@ -121,12 +127,15 @@ impl<'a> Scope<'a> {
     fn parameter(&self, name: &str) -> Origin {
         let Some(line) = self.function else { return Origin::Unknown };
         let source = clip(blocks::lines(self.text, line, line + 15), 2000);
-        for list in tokens::statement(source, self.dialect).iter().filter(|token| token.opens('(')) {
+        for list in tokens::statement(source, self.dialect).iter().filter(|token| token.opens('('))
+        {
             for declaration in tokens::split(&tokens::bracketed(list.inside(), self.dialect)) {
-                let declares = |t: &Token| t.text == name || (t.kind == Kind::Group && t.inside() == name);
+                let declares =
+                    |t: &Token| t.text == name || (t.kind == Kind::Group && t.inside() == name);
                 if declaration.iter().any(declares) {
                     let gap = |t: &Token| if t.kind == Kind::Word { " " } else { "" };
-                    let written: String = declaration.iter().flat_map(|t| [gap(t), t.text]).collect();
+                    let written: String =
+                        declaration.iter().flat_map(|t| [gap(t), t.text]).collect();
                     return sources::parameter(name, &written, blocks::decorators(self.text, line));
                 }
             }

@@ -30,7 +30,8 @@ pub fn has_fragment(text: &str, list: &str) -> bool {
 pub fn mentions(text: &str, name: &str) -> bool {
     !name.is_empty()
         && text.match_indices(name).any(|(at, _)| {
-            !text[..at].ends_with(is_word_char) && !text[at + name.len()..].starts_with(is_word_char)
+            !text[..at].ends_with(is_word_char)
+                && !text[at + name.len()..].starts_with(is_word_char)
         })
 }
 
