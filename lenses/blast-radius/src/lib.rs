@@ -3,6 +3,7 @@
 mod commands;
 mod names;
 mod paths;
+mod plans;
 
 use lens_symbols::{Changes, Fallout};
 use prism_lens::prelude::*;
@@ -23,15 +24,13 @@ fn check(review: &Review) -> Result {
     let changes = Changes::of(review);
     let code = Fallout::trace(review, &changes, &[])?;
     code.modules.iter().try_for_each(|import| review.add(&import.finding(&BROKEN_IMPORT)))?;
-    code.symbols
-        .iter()
-        .chain(&code.members)
-        .try_for_each(|usage| review.add(&usage.finding(&BROKEN)))?;
+    code.symbols.iter().try_for_each(|usage| review.add(&usage.finding(&BROKEN)))?;
     review.leads(
         "`{name}` was removed from {file} and is still named here",
         code.suspects.into_iter().map(|usage| usage.hit),
     )?;
     paths::check(review, &changes)?;
     names::check(review, &changes)?;
+    plans::check(review)?;
     commands::check(review)
 }

@@ -170,9 +170,11 @@ fn keys(source: &Source, opener: Token) -> Result {
     let mut seen = BTreeMap::new();
     for entry in keyed {
         let (key, value) = (entry.first, entry.first.step(2).until(entry.end));
-        let is_text = source.language == Script || key.kind() == Kind::Text;
-        if let Some((first, earlier)) = seen
-            .insert((key.string().unwrap_or(key.text()), is_text, key.next().text()), (key, value))
+        // `b"a"` is another key than `"a"`.
+        let is_text = source.language == Script || key.text().starts_with(['"', '\'']);
+        let name = key.string().filter(|_| is_text).unwrap_or(key.text());
+        if let Some((first, earlier)) =
+            seen.insert((name, is_text, key.next().text()), (key, value))
         {
             let rule =
                 Rule { severity: if earlier == value { Minor } else { Major }, ..DUPLICATE_KEY };

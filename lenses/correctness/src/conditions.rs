@@ -1,6 +1,6 @@
 //! Conditions whose outcome is fixed.
 
-use lens_symbols::{Run, Token};
+use lens_symbols::{Language::*, Run, Token};
 use prism_lens::prelude::*;
 
 use crate::grammar::{LOGICAL, is_literal, is_pure, operands};
@@ -45,7 +45,10 @@ const UNEQUAL: &[&str] = &["!=", "!=="];
 pub fn check(source: &Source) -> Result {
     for token in source.tokens() {
         match token.text() {
+            // Without a space before it, an angle bracket belongs to a type or a tag.
+            "<" | ">" if !token.previous().until(token.next()).source().contains(' ') => {}
             "==" | "===" | "!=" | "!==" | "<" | ">" | "<=" | ">=" => comparison(source, token)?,
+            "and" | "or" if !matches!(source.language, Python | Ruby | Php) => {}
             "&&" | "and" => junction(source, token, true)?,
             "||" | "or" => junction(source, token, false)?,
             "equals" | "Equals" | "compareTo" if token.is_member() => equals_call(source, token)?,

@@ -28,6 +28,7 @@ pub fn check(source: &Source) -> Result {
         let counts = match (source.language, literal.next().text()) {
             (Python, _)
                 if literal.previous().kind() == Kind::Text
+                    || literal.previous().is("\\")
                     || literal.text().starts_with(['f', 'F']) =>
             {
                 None
@@ -97,9 +98,7 @@ fn call(literal: Token, text: &str) -> Counts {
     let values = || arguments(opener).and_then(|all| all.get(position + 1..).map(<[Run]>::to_vec));
     let by_percents = |fails: bool| {
         let (wanted, values) = (percents(text)?, values()?);
-        // One value may be an array, or in Go a call with several results.
-        let may_spread = wanted > 1
-            && matches!(&values[..], [only] if (literal.code.language == Go && only.last().is(")")) || (literal.code.language == Java && only.source().contains(['[', 's'])));
+        let may_spread = wanted > values.len() && may_spread(&values);
         (!may_spread).then_some((
             if fails && wanted > values.len() { &FAILS } else { &GARBLES },
             wanted,
@@ -145,6 +144,23 @@ fn call(literal: Token, text: &str) -> Counts {
                 .then_some((&FAILS, wanted, given))
         }
         _ => None,
+    }
+}
+
+/// Whether one argument may stand for several: an array, a call with many results, or a macro.
+fn may_spread(values: &[Run]) -> bool {
+    let is_macro =
+        |value: &Run| value.first.is_word() && !value.first.text().contains(char::is_lowercase);
+    match values {
+        [first, ..] if first.first.code.language == C => values.iter().any(is_macro),
+        [only] if only.first.code.language == Go => only.last().is(")"),
+        [only] if only.first.code.language == Java => {
+            let text = only.source();
+            only.last().is_any(&[")", "}"])
+                || text.ends_with('s')
+                || ["data", "row", "array"].iter().any(|word| text.to_lowercase().ends_with(word))
+        }
+        _ => false,
     }
 }
 

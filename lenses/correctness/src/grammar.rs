@@ -81,6 +81,12 @@ pub fn starts_statement(token: Token) -> bool {
     let previous = token.previous();
     match token.code.language {
         Language::Python => token.parent().is_none() && !previous.is("\\"),
+        // Where statements end in a semicolon, a line that ends in a word or a value goes on.
+        Language::Java | Language::CSharp | Language::Php | Language::C
+            if !previous.is_any(&[";", "{", "}", ")", "else", "php", ""]) =>
+        {
+            false
+        }
         _ => {
             token.parent().is_none_or(|block| block.is("{"))
                 && (previous.kind() != Kind::Mark
@@ -135,7 +141,11 @@ pub fn arguments(opener: Token) -> Option<Vec<Run>> {
     Some(list.items()).filter(|items| {
         !is_open_ended
             && !items.iter().any(|item| {
-                item.first.is_any(&["*", "**"]) && item.first.code.language == Language::Python
+                item.first.is_any(&["*", "**"])
+                    && matches!(
+                        item.first.code.language,
+                        Language::Python | Language::Ruby | Language::Kotlin
+                    )
             })
     })
 }

@@ -8,6 +8,7 @@ mod formats;
 mod grammar;
 mod names;
 mod pitfalls;
+mod python;
 mod source;
 mod sql;
 mod statements;
@@ -26,6 +27,7 @@ fn check(review: &Review) -> Result {
         sql::check(&source)?;
         awaits::check(&source)?;
         pitfalls::check(&source)?;
+        python::check(&source)?;
         if let Some(before) = source.before() {
             names::check(&source, &before)?;
             edits::check(&source, &before)?;

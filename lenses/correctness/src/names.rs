@@ -15,46 +15,16 @@ const UNDEFINED: Rule = Rule {
     fix: "Bring `{name}` back, or replace this use.",
 };
 
-/// Names that compatibility layers import although the language has them.
-const BUILT_IN: &[&str] = &[
-    "_",
-    "open",
-    "input",
-    "range",
-    "zip",
-    "map",
-    "filter",
-    "str",
-    "bytes",
-    "int",
-    "dict",
-    "list",
-    "set",
-    "object",
-    "super",
-    "next",
-    "print",
-    "round",
-    "chr",
-    "max",
-    "min",
-    "sum",
-    "any",
-    "all",
-    "pow",
-    "abs",
-    "format",
-    "callable",
-    "sorted",
-    "anext",
-    "aiter",
-    "exit",
-    "TimeoutError",
-    "ConnectionError",
-    "FileNotFoundError",
-    "ExceptionGroup",
-    "BaseExceptionGroup",
-];
+/// Names that a file may import or define although the language has them.
+const BUILT_IN: &str = "_ abs aiter all anext any ascii bin bool breakpoint bytearray bytes \
+    callable chr classmethod compile complex dict dir divmod enumerate eval exec exit filter float \
+    format frozenset getattr hasattr hash help hex id input int isinstance issubclass iter len \
+    list map max memoryview min next object oct open ord pow print property range repr reversed \
+    round set setattr slice sorted staticmethod str sum super tuple type vars zip \
+    BaseExceptionGroup BlockingIOError BrokenPipeError ConnectionError ConnectionRefusedError \
+    ConnectionResetError DeprecationWarning ExceptionGroup FileExistsError FileNotFoundError \
+    ImportError InterruptedError IOError KeyError ModuleNotFoundError NotImplementedError OSError \
+    PermissionError RecursionError RuntimeError TimeoutError TypeError ValueError Warning";
 
 pub fn check(source: &Source, before: &Code) -> Result {
     let is_open_ended = || {
@@ -81,7 +51,7 @@ pub fn check(source: &Source, before: &Code) -> Result {
             .extend(import.names.iter().map(|binding| (binding.local.into(), binding.name.line())));
     }
     bound.retain(|name, line| {
-        source.file.touches(&before.span(*line)) && !BUILT_IN.contains(&name.as_str())
+        source.file.touches(&before.span(*line)) && !BUILT_IN.split(' ').any(|known| known == name)
     });
     let (mut first_use, mut rebound) = (BTreeMap::new(), BTreeSet::new());
     for token in

@@ -71,6 +71,8 @@ pub fn check(source: &Source) -> Result {
             }
             None if sql.contains('%')
                 || sql.contains("??")
+                // PostgreSQL's test for a JSON key.
+                || sql.contains("? ''")
                 || sql.split('?').skip(1).any(|rest| {
                     rest.starts_with(|c: char| c.is_ascii_digit() || "|&".contains(c))
                 }) =>
@@ -79,6 +81,10 @@ pub fn check(source: &Source) -> Result {
             }
             None => sql.matches('?').count(),
         };
+        // asyncpg takes its values one by one, so a list is one of them.
+        if source.language == Python && !numbers.is_empty() {
+            continue;
+        }
         if let Some(given) = parameters(query).filter(|given| wanted > 0 && *given != wanted) {
             source.report_against(&COUNT, counted(wanted, given), call)?;
         }
@@ -155,6 +161,7 @@ fn parameters(query: Token) -> Option<usize> {
         {
             None
         }
+        Go if query.parent()?.over().begins(&[".", "Bind"]) => None,
         Go => Some(after.len()),
         // A list of tuples is many rows, and `(x)` is not a tuple.
         Python | Script => {

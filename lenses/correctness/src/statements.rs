@@ -72,6 +72,8 @@ fn assigned(source: &Source, run: Run, target: Run, value: Run) -> Result {
     // Elsewhere `x = x` has its uses: it binds a closure, wakes Svelte or reloads a frame.
     let is_slip = match source.language {
         Java | CSharp | Php => run.end.is(";"),
+        // Setting these on an element reloads it, clears it or moves the caret.
+        Script if target.last().is_any(&["src", "href", "value", "width"]) => false,
         Python | Script | Ruby => target.len() == 3 && target.first.is_any(&["self", "this"]),
         Go => target.len() > 1,
         _ => false,
@@ -102,17 +104,18 @@ fn assigned(source: &Source, run: Run, target: Run, value: Run) -> Result {
             "True",
         ]);
     let reads_first = words(replacement.source()).any(|word| word == root || word == "await");
-    // C writes to devices, and styles are set twice to give a fallback.
+    // C writes to devices, styles are set twice to give a fallback, and cookies add up.
     if again != target
         || value == replacement
         || is_initial
         || reads_first
         || root == "_"
         || source.language == C
-        || target.source().contains("style")
+        || target.source().to_lowercase().contains("style")
+        || target.last().is("cookie")
     {
         Ok(())
-    } else if target.len() > 1 {
+    } else if target.len() > 1 && !value.last().is(")") {
         source.report_against(&OVERWRITTEN, hit(), Some(next.hit().at))
     } else {
         source.lead("`{target}` is assigned again on the next line before it is read: wrong variable, or an unchecked result?", hit())
@@ -183,9 +186,12 @@ fn effectless(source: &Source, run: Run) -> Result {
         Python => {
             is_error
                 && callee.len() == 1
-                && !["Raise", "Log", "Set", "Report", "Show", "Print", "Handle", "Throw"]
-                    .iter()
-                    .any(|verb| method.text().starts_with(verb))
+                && ![
+                    "Raise", "Log", "Set", "Report", "Show", "Print", "Handle", "Throw", "Check",
+                    "On",
+                ]
+                .iter()
+                .any(|verb| method.text().starts_with(verb))
         }
         Go => matches!(callee.source(), "errors.New" | "fmt.Errorf"),
         _ => is_error && callee.len() == 2 && run.first.is("new"),
@@ -238,7 +244,12 @@ fn returns_copy(source: &Source, callee: Run, opener: Token) -> bool {
             "AddHours",
             "AddMinutes",
         ]),
-        Go => callee.first.is("strings") && callee.len() == 3,
+        Go => {
+            let verbs = ["Trim", "Replace", "To"];
+            callee.first.is("strings")
+                && callee.len() == 3
+                && verbs.iter().any(|verb| method.text().starts_with(verb))
+        }
         _ => false,
     }
 }

@@ -33,6 +33,11 @@ const CONTRACTS: &[(&[&str], &str, &str)] = &[
         r"^[ \t]+(?P<key>\w+)(?:\(.*\))?: *[\[A-Z]",
         "the GraphQL field",
     ),
+    (
+        &["*.{java,kt,cs,go,py}"],
+        r#"(?:@Value\("\\?\$\{|\bviper\.Get\w*\("|\b[cC]onfiguration\["|\bapp\.config\[["'])(?P<key>[\w.:-]*\w)"#,
+        "the configuration key",
+    ),
     (&["*.proto"], r"\brpc +(?P<key>\w+)", "the remote procedure"),
     (
         &["values.yaml", "action.{yml,yaml}", "variables.tf"],

@@ -16,5 +16,6 @@ fn check(review: &Review) -> Result {
     removals::check(review, &fallout)?;
     signatures::check(review, &changes, &fallout)?;
     routes::check(review)?;
+    routes::files(review, &changes)?;
     tests::check(review)
 }

@@ -22,7 +22,7 @@ pub fn check(review: &Review, fallout: &Fallout) -> Result {
     for import in &fallout.modules {
         review.add(&import.finding(&MODULE))?;
     }
-    for usage in fallout.symbols.iter().chain(&fallout.members) {
+    for usage in &fallout.symbols {
         review.add(&usage.finding(&SYMBOL))?;
     }
     let suspects = fallout.suspects.iter().map(|usage| usage.hit.clone());

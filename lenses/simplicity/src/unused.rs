@@ -50,15 +50,18 @@ pub fn check(review: &Review) -> Result {
         files.flat_map(|file| candidates(review, file)).take(4 * MOST_NAMES).collect();
     candidates.sort_by_key(|candidate| !candidate.is_private);
     candidates.truncate(MOST_NAMES);
+    let pattern =
+        |all: &[Candidate]| any_word(all.iter().map(|candidate| candidate.hit.get("name")));
+    // Most new functions are used by the same change, which saves reading the repository.
+    if !candidates.is_empty() && review.files().len() > 1 {
+        let nearby = review.whole(After).regex(&pattern(&candidates)).unwrap_or_default();
+        let counts = count(nearby.iter().map(|hit| hit.text.as_str()));
+        candidates.retain(|candidate| counts.get(candidate.hit.get("name")) <= Some(&1));
+    }
     if candidates.is_empty() {
         return Ok(());
     }
-    let hits = mentions(
-        review,
-        &[],
-        &any_word(candidates.iter().map(|candidate| candidate.hit.get("name"))),
-    )?
-    .unwrap_or_default();
+    let hits = mentions(review, &[], &pattern(&candidates))?.unwrap_or_default();
     let counts = count(hits.iter().map(|hit| hit.text.as_str()));
     let (private, public): (Vec<_>, Vec<_>) = candidates
         .into_iter()

@@ -81,6 +81,9 @@ fn parser(file_name: &str) -> Option<Parser> {
         "Cargo.toml" | "pyproject.toml" => toml,
         "go.mod" => go,
         "Gemfile" => gem,
+        "pom.xml" => maven,
+        "build.gradle" | "build.gradle.kts" => gradle,
+        name if name.ends_with(".csproj") || name == "Directory.Packages.props" => nuget,
         name if name.starts_with("requirements") && name.ends_with(".txt") => {
             |line, _| requirement(line)
         }
@@ -118,7 +121,9 @@ fn toml<'a>(line: &'a str, section: &mut String) -> Option<(&'a str, &'a str)> {
     // An entry of the workspace's table is not a dependency until a member uses it.
     let listed = section.ends_with("dependencies")
         && !section.starts_with("workspace")
-        && !section.contains("optional-");
+        && !section.contains("optional-")
+        && !section.contains("metadata")
+        && (!section.starts_with("tool.") || section.starts_with("tool.poetry"));
     let (key, value) =
         line.split_once('=').filter(|_| listed && line.starts_with(char::is_alphabetic))?;
     let field = |name| value.split_once(name).and_then(|(_, rest)| quoted(rest, 0));
@@ -163,4 +168,28 @@ fn gem<'a>(line: &'a str, section: &mut String) -> Option<(&'a str, &'a str)> {
         )?,
         version.unwrap_or(""),
     ))
+}
+
+/// The version is on a line of its own, or in a parent, and is not read.
+fn maven<'a>(line: &'a str, section: &mut String) -> Option<(&'a str, &'a str)> {
+    if matches!(line, "<dependency>" | "</dependency>" | "<exclusion>") {
+        *section = line.into();
+    }
+    let name = line.strip_prefix("<artifactId>")?.strip_suffix("</artifactId>")?;
+    (section == "<dependency>").then_some((name, ""))
+}
+
+fn gradle<'a>(line: &'a str, section: &mut String) -> Option<(&'a str, &'a str)> {
+    *section = line.split([' ', '(']).next()?.into();
+    let listed =
+        matches!(section.as_str(), "implementation" | "api" | "runtimeOnly" | "testImplementation");
+    let (_group, rest) =
+        quoted(line, 0).filter(|_| listed && !line.contains("project("))?.split_once(':')?;
+    Some(rest.split_once(':').unwrap_or((rest, "")))
+}
+
+fn nuget<'a>(line: &'a str, _: &mut String) -> Option<(&'a str, &'a str)> {
+    let attribute = |name| line.split_once(name).and_then(|(_, rest)| quoted(rest, 0));
+    let listed = line.starts_with("<PackageReference ") || line.starts_with("<PackageVersion ");
+    Some((attribute(" Include=").filter(|_| listed)?, attribute(" Version=").unwrap_or("")))
 }

@@ -13,6 +13,8 @@ use crate::{
 /// Bounds on the work for a sweeping change.
 const MOST_NAMES: usize = 150;
 const MOST_USERS: usize = 300;
+/// What an import may resolve to, besides source that this crate reads.
+const OTHER_MODULES: &[&str] = &[".pyx", ".json", ".coffee", ".scala", ".groovy"];
 
 /// A definition and its file.
 pub struct Placed {
@@ -141,8 +143,6 @@ pub struct Fallout {
     pub modules: Vec<Dangling>,
     /// Uses of removed definitions, traced through imports.
     pub symbols: Vec<Dangling>,
-    /// `Type.member` where the member was removed. Generated or inherited code may still supply it.
-    pub members: Vec<Dangling>,
     /// Uses of a removed name that nothing else defines, but that could not be traced.
     pub suspects: Vec<Dangling>,
     users: BTreeMap<String, Code>,
@@ -232,7 +232,11 @@ impl Fallout {
             .into_iter()
             .flatten()
             .flatten()
-            .filter(|file| Language::of(file).is_some())
+            .filter(|file| {
+                Language::of(file).is_some() || OTHER_MODULES.iter().any(|end| file.ends_with(end))
+            })
+            // A Kotlin class may move into a file of any name.
+            .chain(users.iter().filter(|code| defines(code, name)).map(|code| code.path.clone()))
             .collect();
         let package = path::join(path::folder(module_path(old)), "__init__.py")
             .and_then(|file| subject.text(&file, After));
@@ -261,8 +265,7 @@ impl Fallout {
         let Placed { path: home, definition } = removed;
         let name = definition.name.as_str();
         let users = self.users(name, home);
-        let defines = |code: &Code| code.definitions().iter().any(|other| other.name == name);
-        let defined_in: Vec<_> = users.iter().filter(|code| defines(code)).collect();
+        let defined_in: Vec<_> = users.iter().filter(|code| defines(code, name)).collect();
         let is_gone = match Language::of(home) {
             Some(Python | Script) => {
                 subject.text(home, After).is_some_and(|text| !may_export(text.as_str(), definition))
@@ -294,8 +297,17 @@ impl Fallout {
             })
             .collect();
         if !traced.is_empty() {
-            let is_certain = matches!(Language::of(home), Some(Python | Script | Go));
-            if is_certain { &mut self.symbols } else { &mut self.members }.extend(traced);
+            let mut files = self.files_by_word.get(name).into_iter().flatten();
+            let in_unread_file = files.any(|file| {
+                path::folder(file) == path::folder(home)
+                    && Language::of(file) == Language::of(home)
+                    && !self.users.contains_key(file)
+            });
+            if in_unread_file || may_be_supplied(subject, removed) {
+                self.suspects.extend(traced.into_iter().take(1));
+            } else {
+                self.symbols.extend(traced);
+            }
         } else if defined_in.is_empty() && is_distinctive(name) {
             let is_use = |token: &crate::Token| {
                 token.is(name)
@@ -309,6 +321,31 @@ impl Fallout {
             self.suspects.extend(suspect);
         }
     }
+}
+
+fn defines(code: &Code, name: &str) -> bool {
+    code.definitions().iter().any(|definition| definition.name == name)
+}
+
+/// Whether a base class, a generator, a library's namesake or a submodule may stand in.
+fn may_be_supplied(subject: &Subject, removed: &Placed) -> bool {
+    let Placed { path: home, definition } = removed;
+    let Some(owner) = &definition.owner else {
+        let submodule =
+            home.strip_suffix("__init__.py").map(|package| format!("{package}{}", definition.name));
+        return submodule.is_some_and(|module| {
+            [format!("{module}.py"), module]
+                .iter()
+                .any(|path| subject.exists(path) == Ok(Some(true)))
+        });
+    };
+    let Some(code) = Code::read(subject, home, After) else { return true };
+    !defines(&code, owner)
+        || code.tokens().any(|token| {
+            token.is_any(&["extends", "lombok", "partial", "__callStatic"])
+                || token.begins(&["class", owner, ":"])
+                || (code.language == Php && token.is("use") && token.parent().is_some())
+        })
 }
 
 /// Whether a Python or JavaScript module could still hand out the name.

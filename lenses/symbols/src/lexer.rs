@@ -157,6 +157,9 @@ fn string(rest: &[u8], language: Language) -> Option<usize> {
             Some(through(rest, body, &closing))
         }
         (Rust, b'\'') if is_lifetime(&rest[body..]) => None,
+        // An apostrophe in JSX text opens no string, and must not hide the brackets after it.
+        (Script, _) => Some(escaped(rest, body, &[quote], false))
+            .filter(|&end| end > body && rest.get(end - 1) == Some(&quote)),
         _ => Some(escaped(rest, body, &[quote], matches!(language, Rust | Php | Ruby))),
     }
 }

@@ -36,7 +36,9 @@ pub fn references<'a>(subject: &Subject, code: &'a Code, target: &Placed) -> Vec
         (Rust, None) if is_rust_module(code, home) => {
             qualifiers.push(path::name(module_path(home)))
         }
-        (Rust | Java | CSharp | Php, Some(owner)) => qualifiers.push(owner),
+        (Rust | Java | CSharp | Php, Some(owner)) if !imports_namesake(code, owner, home) => {
+            qualifiers.push(owner)
+        }
         _ => {}
     }
     bare.retain(|name| !is_rebound(code, name));
@@ -80,6 +82,10 @@ fn is_rebound(code: &Code, name: &str) -> bool {
             || token.previous().is("var") && token.indent() > 0;
         is_parameter || is_assigned
     })
+}
+
+fn imports_namesake(code: &Code, owner: &str, home: &str) -> bool {
+    code.imports().iter().any(|import| path::name(&import.module) == owner && !import.means(home))
 }
 
 fn is_external_test(code: &Code) -> bool {
