@@ -35,6 +35,9 @@ pub fn inspect(page: &Page) -> Vec<Problem> {
         if is_pointer_only(page, element) {
             problems.push(page.problem(&POINTER_ONLY, &element.tag, element.name));
         }
+        if let Some(class) = outline_utility(element) {
+            problems.push(page.problem(&OUTLINE, &element.tag, class));
+        }
         if element.value("tabindex").parse::<u16>().is_ok_and(|index| index > 0) {
             problems.push(page.problem(&TABINDEX, &element.tag, element.value("tabindex")));
         }
@@ -80,6 +83,18 @@ fn is_pointer_only(page: &Page, element: &Element) -> bool {
         && !no_action
         && !page.descendants(element).iter().any(may_be_control)
         && !page.ancestors(element).any(|up| is_control(up) || up.has("onkeydown"))
+}
+
+/// Tailwind's way to drop the outline of a button or link, where no other class shows focus.
+fn outline_utility<'a>(element: &Element<'a>) -> Option<&'a str> {
+    let classes = element.fixed("class").filter(|_| element.is("a button") && !element.spread)?;
+    let removes = |class: &&str| {
+        class.trim_start_matches("focus:").trim_start_matches("focus-visible:") == "outline-none"
+    };
+    let shows =
+        |class: &str| class.contains("focus") || class.starts_with("btn") || class == "group";
+    let restyled = classes.split_whitespace().any(|class| !removes(&class) && shows(class));
+    classes.split_whitespace().find(removes).filter(|_| !restyled && !element.has("tabindex"))
 }
 
 fn outline_removal(rule: &StyleRule) -> Option<usize> {

@@ -1,5 +1,7 @@
 //! Money in binary floating point.
 
+use std::collections::BTreeSet;
+
 use prism_lens::prelude::*;
 
 use crate::has_word;
@@ -47,8 +49,18 @@ const COLUMNS: &[(&[&str], &str)] = &[
         &["*.{js,ts}"],
         r"\b(?<name>\w+): (?:\{\s*type: )?(?:DataTypes|Sequelize)\.(?:FLOAT|DOUBLE)\b",
     ),
+    (&["*.ts"], r#"@Column\([^()\n]*["'](?:float|double|real)\b[^()\n]*\)\s*(?<name>\w+)"#),
+    (globs::GO, r#"^[ \t]*(?<name>\w+) +\*?float(?:32|64) +`[^`\n]*\b(?:gorm|db):"[^-]"#),
     (&["*.prisma"], r"^[ \t]*(?<name>\w+) +Float\b"),
     (&["*.sql"], r#"(?i)\b(?<name>\w+)["`]? +(?:float[48]?|real|double)\b"#),
+];
+
+/// Fields that are columns if their file has the mark of a mapped class.
+const FIELDS: &[(&[&str], &str, &str)] = &[
+    (&["*.java"], "@Entity", r"^[ \t]*(?:private|protected) (?:[dD]ouble|[fF]loat) (?<name>\w+);"),
+    (globs::CSHARP, "[Table(", r"\bpublic (?:double|float)\?? (?<name>\w+) \{ get; set;"),
+    (globs::PYTHON, "table=True", r"^    (?<name>\w+): float(?: \| None)?(?: = Field\(|$)"),
+    (globs::PYTHON, "Mapped[", r"^    (?<name>\w+): Mapped\[float\](?: = mapped_column\(\))?$"),
 ];
 
 /// Where `*` and the conversion show that the amount is a float.
@@ -57,7 +69,6 @@ const TRUNCATIONS: &[(&[&str], &str)] = &[
         globs::SCRIPT,
         r"\b(?:Math\.(?:floor|trunc)|parseInt)\((?:parseFloat\(|Number\()?(?<name>[\w.]+)\)? \* 100\)(?<next>.{0,3})",
     ),
-    (globs::GO, r"\bint(?:32|64)?\((?<name>[\w.]+) ?\* ?100\)(?<next>.{0,3})"),
     (
         &["*.{java,php}"],
         r"(?:\((?:int|long)\) ?|intval)\((?<name>[\w.$>-]+(?:\(\))?) \* 100\)(?<next>.{0,3})",
@@ -80,15 +91,35 @@ fn is_money(review: &Review, hit: &Hit) -> bool {
 
 pub fn stored_as_float(review: &Review) -> Result {
     for (files, column) in COLUMNS {
-        let mut hits = review.added().code().globs(files).regex(column)?;
-        hits.retain(|hit| is_money(review, hit));
-        if !hits.is_empty() {
-            let old = review.removed().globs(files).regex(column)?;
-            hits.retain(|hit| !old.iter().any(|old| old.get("name") == hit.get("name")));
-            review.report(&FLOAT_COLUMN, hits)?;
-        }
+        review.report(&FLOAT_COLUMN, new_amounts(review, files, column)?)?;
     }
     Ok(())
+}
+
+pub fn float_fields(review: &Review) -> Result {
+    for (files, mark, field) in FIELDS {
+        let mut hits = new_amounts(review, files, field)?;
+        hits.retain(|hit| {
+            let above = review.lines(&hit.at.widen(2, 0));
+            review.text(&hit.at.path, After).is_some_and(|text| text.as_str().contains(mark))
+                && !["Transient", "NotMapped", "decimal", "DECIMAL", "Numeric"]
+                    .iter()
+                    .any(|word| above.contains(word))
+        });
+        review.report(&FLOAT_COLUMN, hits)?;
+    }
+    Ok(())
+}
+
+/// Declarations of money, except those that the change only rewrites.
+fn new_amounts(review: &Review, files: &[&str], declaration: &str) -> Result<Vec<Hit>> {
+    let mut hits = review.added().code().globs(files).regex(declaration)?;
+    hits.retain(|hit| is_money(review, hit));
+    if !hits.is_empty() {
+        let old = review.removed().globs(files).regex(declaration)?;
+        hits.retain(|hit| !old.iter().any(|old| old.get("name") == hit.get("name")));
+    }
+    Ok(hits)
 }
 
 pub fn truncated_cents(review: &Review) -> Result {
@@ -101,8 +132,26 @@ pub fn truncated_cents(review: &Review) -> Result {
     for (files, conversion) in TRUNCATIONS {
         review.report(&TRUNCATED, find(files, conversion)?)?;
     }
-    let untyped = find(globs::PYTHON, r"\bint\((?<name>[\w.]+) \* 100\)")?;
+    // These conversions are also written for integers and decimals.
+    let conversion = r"\bint(?:32|64)?\((?<name>[\w.]+) ?\* ?100\)(?<next>.{0,3})";
+    let (floats, untyped): (Vec<_>, _) = find(&["*.{go,py}"], conversion)?
+        .into_iter()
+        .partition(|hit| is_declared_float(review, hit));
+    review.report(&TRUNCATED, floats)?;
     review.leads("If `{name}` is a float, this loses a cent on amounts such as 19.99.", untyped)
+}
+
+fn is_declared_float(review: &Review, hit: &Hit) -> bool {
+    let name = hit.get("name").rsplit('.').next().unwrap_or_default();
+    let Some(text) = review.text(&hit.at.path, After) else { return false };
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let types = text.as_str().match_indices(name).filter_map(|(at, _)| {
+        let (before, after) = (&text.as_str()[..at], &text.as_str()[at + name.len()..]);
+        let kind = after.strip_prefix([':', ' '])?.trim_start_matches(' ');
+        let kind = ["float", "int", "Decimal"].into_iter().find(|known| kind.starts_with(known));
+        kind.filter(|_| !before.ends_with(is_word))
+    });
+    types.collect::<BTreeSet<_>>() == BTreeSet::from(["float"])
 }
 
 pub fn inexact_decimals(review: &Review) -> Result {

@@ -11,12 +11,17 @@ const TERMS: &str =
 const TIERS: &str = "free plan tier pro premium";
 
 pub fn changed_terms(review: &Review) -> Result {
-    let setting =
-        r#"\b(?<name>[A-Za-z_]\w*)["']?(?:: \w+)? ?(?::=|=>|[:=]) ?(?<value>\d[\d_.]*)[,;]?$"#;
+    // The words are in the pattern too, so that the host skips it for most changes.
+    let words = format!("{TERMS} {TIERS} unit_amount").replace(' ', "|");
+    let setting = &format!(
+        r#"\b(?<name>\w*(?i:{words})\w*)["']?(?:: \w+)? ?(?::=|=>|[:=]) ?(?:Decimal\(["'])?(?<value>\d[\d_.]*)(?:["']\)|[mMfL]|days)?(?:[,;]|$| +(?:[}}#]|//))"#
+    );
     let mut removed = review.removed().code().regex(setting)?;
     removed.retain(|hit| {
         let name = hit.get("name");
-        has_word(name, TERMS) || (has_word(name, TIERS) && has_word(name, "limit max"))
+        has_word(name, TERMS)
+            || name == "unit_amount"
+            || (has_word(name, TIERS) && has_word(name, "limit max"))
     });
     if removed.is_empty() {
         return Ok(());

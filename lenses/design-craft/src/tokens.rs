@@ -9,7 +9,7 @@ const RAW_COLOR: Rule = Rule {
     id: "raw-color",
     severity: Minor,
     title: "`{value}` is the value of the token `{token}`",
-    detail: "This file uses tokens elsewhere. A literal stays behind when the token or the theme changes.",
+    detail: "A literal stays behind when the token or the theme changes.",
     fix: "Use `{usage}`.",
 };
 
@@ -35,7 +35,7 @@ const SIZES: &[(&str, &[&str])] = &[
     ("gap", &["spac", "gap"]),
 ];
 
-/// A literal on an added line, in a file that otherwise uses tokens for such values.
+/// A literal on an added line, where a token would be expected.
 struct Raw {
     hit: Hit,
     /// Empty for a colour.
@@ -43,8 +43,9 @@ struct Raw {
 }
 
 pub fn raw_values(review: &Review) -> Result {
-    let per_file: Vec<_> =
+    let mut per_file: Vec<_> =
         review.files().iter().filter_map(|file| literals(review, file)).collect();
+    per_file.extend(utility_colors(review)?);
     if per_file.iter().all(Vec::is_empty) {
         return Ok(());
     }
@@ -59,7 +60,7 @@ pub fn raw_values(review: &Review) -> Result {
         }
     }
     for literals in per_file {
-let mut named = BTreeSet::new();
+        let mut named = BTreeSet::new();
         let matched = literals.into_iter().filter_map(|raw| {
             let candidates = tokens.get(&canonical(raw.hit.get("value")))?;
             let token = candidates.iter().find(|token| suits(token, &raw))?.get("name");
@@ -81,17 +82,22 @@ pub fn removed(review: &Review) -> Result {
     }
     // Any mention outside `var()` may define the token, from a script for instance.
     let mention = r"(?<use>var\(\s*)?(?<token>--[a-zA-Z][\w-]*)(?<bare>\s*\))?";
-    let mentions =
-        repository(review, &[STYLED, globs::MARKUP, globs::SCRIPT].concat(), mention)?;
+    let mentions = repository(review, &[STYLED, globs::MARKUP, globs::SCRIPT].concat(), mention)?;
     let defining = mentions.iter().filter(|hit| hit.get("use").is_empty());
     let mut settled: BTreeSet<_> = defining.map(|hit| hit.get("token")).collect();
-    let undefined = mentions.iter().filter(|hit| !hit.get("bare").is_empty() && !settled.contains(hit.get("token")));
-    let (orphans, foreign): (Vec<_>, Vec<_>) = undefined.partition(|hit| gone.contains_key(hit.get("token")));
+    let undefined = mentions
+        .iter()
+        .filter(|hit| !hit.get("bare").is_empty() && !settled.contains(hit.get("token")));
+    let (orphans, foreign): (Vec<_>, Vec<_>) =
+        undefined.partition(|hit| gone.contains_key(hit.get("token")));
     // Where a library supplies tokens, the removed definition may only have overridden one.
     let has_library = foreign.iter().map(|hit| hit.get("token")).collect::<BTreeSet<_>>().len() > 2;
     for hit in orphans.into_iter().filter(|hit| settled.insert(hit.get("token"))) {
         if has_library {
-            review.lead(&hit.at, &hit.fill("`{token}` loses its definition. Does a library supply it?"))?;
+            review.lead(
+                &hit.at,
+                &hit.fill("`{token}` loses its definition. Does a library supply it?"),
+            )?;
         } else {
             let cause = gone.get(hit.get("token")).map(|at| (*at).clone());
             review.add(&Finding { cause, ..REMOVED.at(hit) })?;
@@ -134,6 +140,27 @@ fn literals(review: &Review, file: &File) -> Option<Vec<Raw>> {
             .then(|| Raw { hit: Hit::new(at).with("value", value), token_words })
     });
     Some(raw.collect())
+}
+
+/// Tailwind's arbitrary values, as in `bg-[#3366ff]`, by file.
+fn utility_colors(review: &Review) -> Result<Vec<Vec<Raw>>> {
+    let utility = r"\b(?:bg|text|border|ring|fill|stroke)-\[(?<value>#[0-9a-fA-F]{3,8})\]";
+    let mut hits = review.added().code().kind("ui").regex(utility)?;
+    if hits.is_empty() {
+        return Ok(Vec::new());
+    }
+    let old = review.removed().kind("ui").regex(utility)?;
+    let old: BTreeSet<_> = old.iter().map(|hit| hit.get("value")).collect();
+    // Mail clients do not support custom properties.
+    hits.retain(|hit| {
+        color(hit.get("value")).is_some()
+            && !old.contains(hit.get("value"))
+            && !hit.at.path.contains("mail")
+            && review.file(&hit.at.path).is_some_and(lens_markup::is_authored)
+    });
+    let raw = |hit: &Hit| Raw { hit: hit.clone(), token_words: &[] };
+    let by_file = hits.chunk_by(|a, b| a.at.path == b.at.path);
+    Ok(by_file.map(|hits| hits.iter().map(raw).collect()).collect())
 }
 
 fn family(declaration: &Declaration) -> Option<&'static str> {

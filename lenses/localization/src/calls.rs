@@ -1,5 +1,6 @@
 //! Code that asks for a message which is not there, or does not fill it in.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use prism_lens::prelude::*;
@@ -57,7 +58,7 @@ struct Messages {
     /// By key: the catalogue's path, and the text.
     by_key: BTreeMap<String, (String, String)>,
     /// Every run of levels of every key, since a caller may be scoped or ask for a whole group.
-    parts: BTreeSet<String>,
+    parts: OnceCell<BTreeSet<String>>,
 }
 
 pub fn check(review: &Review, catalogs: &Catalogs) -> Result {
@@ -71,16 +72,21 @@ pub fn check(review: &Review, catalogs: &Catalogs) -> Result {
     let Some(messages) = Messages::read(catalogs) else { return Ok(()) };
     let mut seen = BTreeSet::new();
     for call in &calls {
-        if let Some(finding) = unknown(review, call, &messages).filter(|_| seen.insert(call.get("key"))) {
+        if let Some(finding) =
+            unknown(review, call, &messages).filter(|_| seen.insert(call.get("key")))
+        {
             review.add(&finding)?;
         }
         match unfilled(call, &messages) {
             Some(hit) if is_final(review, call) => review.report(&UNFILLED, [hit])?,
-            hit => review.leads("`{key}` has {expected} but gets no arguments. Is it filled in later?", hit)?,
+            hit => review.leads(
+                "`{key}` has {expected} but gets no arguments. Is it filled in later?",
+                hit,
+            )?,
         }
     }
     let gone: BTreeMap<_, _> =
-        removed.into_iter().filter(|(key, _)| !messages.parts.contains(key)).collect();
+        removed.into_iter().filter(|(key, _)| !messages.defines(key)).collect();
     if gone.is_empty() {
         return Ok(());
     }
@@ -130,25 +136,28 @@ impl Messages {
         if sources.len() > MOST_SOURCES {
             return None;
         }
-        let mut messages = Messages { by_key: BTreeMap::new(), parts: BTreeSet::new() };
+        let mut by_key = BTreeMap::new();
         for (path, _) in sources {
             for (key, message) in &catalogs.read(path, After).messages {
-                let key = qualified(path, key);
-                let starts = [0].into_iter().chain(key.match_indices('.').map(|(at, _)| at + 1));
-                for rest in starts.take(8).map(|at| &key[at..]) {
-                    // An underscore may start a plural or context suffix.
-                    let ends = rest
-                        .match_indices(['.', '_'])
-                        .map(|(at, _)| at)
-                        .take(12)
-                        .chain([rest.len()]);
-                    messages.parts.extend(ends.map(|end| rest[..end].to_owned()));
-                }
-                messages.by_key.insert(key, (path.clone(), message.text.clone()));
+                by_key.insert(qualified(path, key), (path.clone(), message.text.clone()));
             }
         }
-        Some(messages)
+        Some(Messages { by_key, parts: OnceCell::new() })
     }
+
+    fn defines(&self, key: &str) -> bool {
+        let parts = || self.by_key.keys().flat_map(|key| parts(key)).map(String::from).collect();
+        self.by_key.contains_key(key) || self.parts.get_or_init(parts).contains(key)
+    }
+}
+
+fn parts(key: &str) -> impl Iterator<Item = &str> {
+    let starts = [0].into_iter().chain(key.match_indices('.').map(|(at, _)| at + 1));
+    starts.take(8).map(|at| &key[at..]).flat_map(|rest| {
+        // An underscore may start a plural or context suffix.
+        let ends = rest.match_indices(['.', '_']).map(|(at, _)| at).take(12).chain([rest.len()]);
+        ends.map(|end| &rest[..end])
+    })
 }
 
 /// False where the key is only the start of an expression.
@@ -165,7 +174,7 @@ fn unknown(review: &Review, call: &Hit, messages: &Messages) -> Option<Finding> 
         .range(group.clone()..)
         .next()
         .filter(|(next, _)| next.starts_with(&group))?;
-    if messages.parts.contains(key)
+    if messages.defines(key)
         || !is_literal(call)
         || BUILT_IN.iter().any(|prefix| key.starts_with(prefix))
     {
@@ -181,8 +190,9 @@ fn unknown(review: &Review, call: &Hit, messages: &Messages) -> Option<Finding> 
 /// The call with what its message needs, if it passes no arguments.
 fn unfilled(call: &Hit, messages: &Messages) -> Option<Hit> {
     let after = call.get("after").trim_start();
-    let ends = after.strip_prefix(')').is_some_and(|rest| !rest.trim_start().starts_with(['.', '%']))
-        || (!call.text.contains('(') && after.starts_with("}}"));
+    let ends =
+        after.strip_prefix(')').is_some_and(|rest| !rest.trim_start().starts_with(['.', '%']))
+            || (!call.text.contains('(') && after.starts_with("}}"));
     let (catalog, text) = messages.by_key.get(call.get("key")).filter(|_| ends)?;
     let expected = placeholders::of(text, catalog).filter(|names| !names.is_empty())?;
     Some(call.clone().with("catalog", catalog).with("expected", placeholders::list(&expected)))
@@ -193,10 +203,12 @@ fn unfilled(call: &Hit, messages: &Messages) -> Option<Hit> {
 fn is_final(review: &Review, call: &Hit) -> bool {
     let line = review.lines(&call.at);
     let is_receiver = |c: char| c.is_alphanumeric() || "_.$->:".contains(c);
-let lead_in = line.split(&call.text).next().unwrap_or_default().trim_end_matches(is_receiver).trim_end();
+    let lead_in =
+        line.split(&call.text).next().unwrap_or_default().trim_end_matches(is_receiver).trim_end();
     let printed = (lead_in.ends_with('{') && !lead_in.ends_with("={")) || lead_in.ends_with("<%=");
     let raised = ["Error", "Exception"].iter().any(|word| {
-        call.get("callee").contains(word) || lead_in.strip_suffix('(').is_some_and(|outer| outer.ends_with(word))
+        call.get("callee").contains(word)
+            || lead_in.strip_suffix('(').is_some_and(|outer| outer.ends_with(word))
     });
     printed || raised
 }

@@ -21,6 +21,13 @@ const RENAMED: Rule = Rule {
     ..DROPPED
 };
 
+const LEFT_BEHIND: Rule = Rule {
+    title: "`{key}` no longer has {gone}, but its translations do",
+    detail: "It is still in {locales}. Once callers stop passing it, it is shown raw or makes formatting throw.",
+    fix: "Update or remove those translations, or give the new text a new key.",
+    ..DROPPED
+};
+
 const DUPLICATE: Rule = Rule {
     id: "duplicate-message",
     severity: Minor,
@@ -49,6 +56,7 @@ pub fn check(review: &Review, catalogs: &Catalogs) -> Result {
         if name.is_source() {
             let in_step = changed.iter().filter(|(_, other)| other.family == name.family).count();
             review.report(&MISSING, left_out(file, name, in_step, catalogs))?;
+            review.report(&LEFT_BEHIND, left_behind(file, name, catalogs))?;
         } else {
             mismatches(file, name, catalogs)
                 .iter()
@@ -103,6 +111,35 @@ fn mismatches(file: &File, name: &Name, catalogs: &Catalogs) -> Vec<Finding> {
         (!key.contains("formats.")).then(|| rule.at(&hit.with("found", placeholders::list(&found))))
     });
     findings.collect()
+}
+
+/// Source texts that lose a placeholder which their translations keep.
+fn left_behind(file: &File, name: &Name, catalogs: &Catalogs) -> Vec<Hit> {
+    if file.changed_on(Before).next().is_none() {
+        return Vec::new();
+    }
+    let (before, after) = (catalogs.read(&file.path, Before), catalogs.read(&file.path, After));
+    let hits = after.messages.iter().filter_map(|(key, new)| {
+        let old = before.messages.get(key).filter(|old| old.text != new.text)?;
+        let at = added(file, new.line).filter(|_| !is_plural_form(key, &new.text))?;
+        let gone =
+            &placeholders::of(&old.text, &file.path)? - &placeholders::of(&new.text, &file.path)?;
+        if gone.is_empty() {
+            return None;
+        }
+        let keeps = |path: &str| {
+            let catalog = catalogs.read(path, After);
+            let own = catalog.messages.get(key).and_then(|own| placeholders::of(&own.text, path));
+            own.is_some_and(|own| !own.is_disjoint(&gone))
+        };
+        let family = catalogs.all().iter().filter(|(_, other)| other.family == name.family);
+        let stale = family.take(MOST_FILES).filter(|(path, _)| keeps(path));
+        let locales: Vec<_> =
+            stale.map(|(_, name)| name.locale.as_str()).take(MOST_PER_FILE).collect();
+        let hit = Hit::new(at).with("key", key).with("gone", placeholders::list(&gone));
+        (!locales.is_empty()).then(|| hit.with("locales", locales.join(", ")))
+    });
+    hits.take(MOST_PER_FILE).collect()
 }
 
 /// A form for one number may spell that number out, and languages differ in the forms they have.

@@ -107,6 +107,10 @@ const SLEEPS: &[(&str, f32)] = &[
     ("page.waitForTimeout(", 1.0),
     ("page.wait_for_timeout(", 1.0),
     ("cy.wait(", 1.0),
+    ("thread::sleep(Duration::from_secs(", 1000.0),
+    ("thread::sleep(Duration::from_millis(", 1.0),
+    ("sleep(Duration::from_secs(", 1000.0),
+    ("sleep(Duration::from_millis(", 1.0),
 ];
 const SHORTEST_SLEEP: f32 = 500.0;
 const MOST_PER_FILE: usize = 3;
@@ -170,6 +174,13 @@ fn helpers(text: &Text) -> BTreeSet<&str> {
 
 /// Only in the test's own flow: a nested sleep usually polls, or plays a slow server.
 pub fn sleeps(review: &Review, file: &File, text: &Text, tests: &[Test]) -> Result {
+    // Under a fake clock, sleeping takes no time.
+    if ["start_paused", "time::pause", "synctest", "useFakeTimers"]
+        .iter()
+        .any(|mark| text.as_str().contains(mark))
+    {
+        return Ok(());
+    }
     let touched =
         tests.iter().filter(|test| file.touches(&test.at) && !mentions(test.heading, ABOUT_TIME));
     let hits = touched.filter_map(|test| {
@@ -186,8 +197,13 @@ pub fn sleeps(review: &Review, file: &File, text: &Text, tests: &[Test]) -> Resu
 }
 
 fn duration(statement: &str) -> Option<f32> {
-    let (argument, unit) =
-        SLEEPS.iter().find_map(|(call, unit)| Some((statement.strip_prefix(call)?, unit)))?;
+    let statement = statement.trim_start_matches("std::").trim_start_matches("tokio::time::");
+    let timer = || {
+        let (_, arguments) = statement.strip_prefix("new Promise(")?.split_once("setTimeout(")?;
+        Some((arguments.split_once(", ")?.1, &1.0))
+    };
+    let call = SLEEPS.iter().find_map(|(call, unit)| Some((statement.strip_prefix(call)?, unit)));
+    let (argument, unit) = call.or_else(timer)?;
     let unit = if argument.contains("time.Second") { 1000.0 } else { *unit };
     let number: f32 = argument.split([' ', ')', '*']).next()?.parse().ok()?;
     Some(number * unit)

@@ -86,7 +86,7 @@ fn is_heading(line: &str, above: &str) -> bool {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| line.starts_with(prefix));
     starts(&["def test_", "async def test_", "public function test"])
         || (line.starts_with("func Test") && line.ends_with("(t *testing.T) {"))
-        || (starts(&["it(", "test("]) && line.ends_with("=> {"))
+        || (starts(&["it(", "test("]) && (line.ends_with("=> {") || line.ends_with("() {")))
         || (starts(&["it '", "it \"", "test '", "test \""]) && line.ends_with(" do"))
         || (MARKERS.contains(&above) && !starts(&["@", "[", "#"]))
 }
