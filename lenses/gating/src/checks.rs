@@ -4,7 +4,7 @@ use prism_lens::prelude::*;
 
 use crate::words::{
     code_lines, has_fragment, has_name, has_word, is_condition, is_import, mentions_payment,
-    mentions_plan, stops,
+    mentions_plan, stops, test_of,
 };
 use crate::{MOST_HITS, adds_line, is_interface, is_server, surviving_function};
 
@@ -102,9 +102,9 @@ fn condition(review: &Review, at: &Span) -> Result {
         code_lines(&review.lines(&function)).any(|line| is_condition(line) && mentions_plan(line));
     let refuses = has_word(&statement, "402 payment raise throw abort redirect")
         || has_word(&statement, refusal);
-    let about_error = has_word(test, "err error status response");
+    let about_error = has_word(test_of(test), "err error status response");
     let sure = paid && refuses && !remains && !about_error;
-    conclude(review, Hit::new(at).with("check", test.trim_end_matches([' ', '{', ':'])), sure)
+    conclude(review, Hit::new(at).with("check", test_of(test).trim_end_matches(':')), sure)
 }
 
 /// A condition with the start of what it guards.

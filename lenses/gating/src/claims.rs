@@ -2,7 +2,9 @@
 
 use prism_lens::prelude::*;
 
-use crate::words::{has_fragment, has_word, is_condition, is_staff, mentions_payment, stops};
+use crate::words::{
+    has_fragment, has_word, is_condition, is_staff, mentions_payment, stops, test_of,
+};
 use crate::{MOST_HITS, input, is_server, surroundings};
 
 const CLAIMED: Rule = Rule {
@@ -65,8 +67,7 @@ fn tested(review: &Review, hit: Hit) -> Result {
         return Ok(());
     }
     let scope = surroundings(review, &hit.at)?;
-    let ends = [" {", " return", " throw"].into_iter().filter_map(|end| hit.text.find(end));
-    let test = &hit.text[..ends.min().unwrap_or(hit.text.len())];
+    let test = test_of(&hit.text);
     let mut sent = input::sent(review, &scope, &hit.at, test).into_iter();
     let Some(sent) = sent.find(|sent| has_word(&sent.names, PAID)) else { return Ok(()) };
     // A checkout asks which plan the caller wants, not which one they have.

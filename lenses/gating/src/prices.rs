@@ -3,7 +3,9 @@
 use prism_lens::prelude::*;
 
 use crate::input::{self, Sent};
-use crate::words::{code_lines, has_name, has_word, is_condition, is_staff, listed, names};
+use crate::words::{
+    code_lines, has_name, has_word, is_condition, is_staff, listed, names, test_of,
+};
 use crate::{MOST_HITS, is_server, surroundings};
 
 const PRICE: Rule = Rule {
@@ -60,8 +62,7 @@ fn is_compared(function: &str, sent: &Sent) -> bool {
             && !listed("if unless not or and is None nil null undefined typeof number isNaN", name)
     };
     code_lines(function).filter(|line| has_word(line, MONEY)).any(|line| {
-        let ends = [" {", " return", " throw"].into_iter().filter_map(|end| line.find(end));
-        let test = &line[..ends.min().unwrap_or(line.len())];
+        let test = test_of(line);
         let callee = line.split('(').next().unwrap_or("");
         (is_condition(line) && test.contains(['=', '<', '>', '(']) && names(test).any(other))
             || has_word(callee, "verify validate assert check ensure")

@@ -54,6 +54,13 @@ pub fn is_condition(line: &str) -> bool {
     has_name(line, "if elif elsif unless abort_if abort_unless")
 }
 
+/// A condition without the consequence that shares its line.
+pub fn test_of(line: &str) -> &str {
+    let from = line.find("if").unwrap_or(0);
+    let ends = [" {", " return", " throw"].into_iter().filter_map(|end| line[from..].find(end));
+    ends.min().map_or(line, |end| &line[..from + end])
+}
+
 /// Whether the text ends the request, or the function.
 pub fn stops(text: &str) -> bool {
     has_name(text, "return raise throw abort abort_if abort_unless redirect redirect_to head halt")

@@ -2,6 +2,7 @@
 
 use prism_lens::prelude::*;
 
+use crate::sinks::Sink;
 use crate::sources;
 use crate::tokens::{self, Dialect, Kind, Token};
 use crate::variables::{Definition, Scope};
@@ -83,9 +84,11 @@ const KEEP_ARGUMENTS: &str = "str String text format Format formatted Sprintf sp
     Concat append Append Combine resolve Path File StringBuilder trim TrimSpace ToLower strtolower \
     unquote urldecode decodeURIComponent URLSearchParams b64decode base64_decode decode64 dedent URI URL";
 const MAKE_HARMLESS: &str = "int float bool len Number Integer Float Boolean UUID parseInt parseFloat \
-    parseLong Atoi Itoa ParseInt intval floatval to_i to_f toInt length size count Count basename Base \
-    GetFileName secure_filename htmlspecialchars htmlentities e h urlencode encodeURIComponent \
+    parseLong Atoi Itoa ParseInt intval floatval to_i to_f toInt length size count Count \
+    secure_filename htmlspecialchars htmlentities e h urlencode encodeURIComponent \
     url_for reverse isoformat strftime toISOString hexdigest";
+/// Calls that strip folders, and leave quotes and every other special character.
+const BASE_NAME: &str = "basename Base GetFileName";
 const KEYWORDS: &str = "await new return or and as mut string nil null None true false True False";
 
 /// Traces the expressions of one statement.
@@ -93,16 +96,18 @@ pub struct Tracer<'a> {
     scope: Scope<'a>,
     dialect: Dialect,
     path: &'a str,
+    names_file: bool,
     /// Bounds the work, and the depth of the stack, on tangled code.
     budget: u32,
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(text: &'a Text, at: &'a Span, dialect: Dialect) -> Self {
+    pub fn new(text: &'a Text, at: &'a Span, dialect: Dialect, sink: Sink) -> Self {
         Tracer {
             scope: Scope::around(text, at.first_line, dialect),
             dialect,
             path: &at.path,
+            names_file: sink == Sink::Path,
             budget: 80,
         }
     }
@@ -203,7 +208,8 @@ impl<'a> Tracer<'a> {
             _ => (Flow::of(Unknown, written.clone()), 0),
         };
         for (&at, &name) in places.iter().zip(&names).skip(done) {
-            if listed(MAKE_HARMLESS, name) || is_escape(name) {
+            let confines = self.names_file && listed(BASE_NAME, name);
+            if confines || listed(MAKE_HARMLESS, name) || is_escape(name) {
                 flow = Flow::of(Fixed, written.clone());
             } else if let Some(arguments) = call(at).filter(|_| keeps_arguments(name, names[0])) {
                 flow.extend(self.arguments(arguments, line));
@@ -263,7 +269,9 @@ fn is_library(names: &[&str]) -> bool {
     let modules = "fmt os path filepath strings String string Path Paths File Rails base64 Base64 textwrap sa sqlalchemy";
     names.get(1).is_some_and(|member| {
         listed(modules, names[0])
-            && (listed("path root", member) || keeps_arguments(member, names[0]))
+            && (listed("path root", member)
+                || listed(BASE_NAME, member)
+                || keeps_arguments(member, names[0]))
     })
 }
 

@@ -24,6 +24,7 @@ const QUOTED_SQL: Rule = Rule {
     fix: "Pass the value as a bound parameter.",
     ..SQL
 };
+const PARTLY_BOUND_SQL: Rule = Rule { severity: Minor, ..QUOTED_SQL };
 const SHELL: Rule = Rule {
     id: "shell-injection",
     severity: Critical,
@@ -129,7 +130,7 @@ fn examine(review: &Review, sink: Sink, hit: Hit, seen: &mut Seen) -> Result {
     if !applies(sink, &hit, &call, dialect, text.as_str()) {
         return Ok(());
     }
-    let flow = Tracer::new(&text, &hit.at, dialect).trace(argument, hit.at.first_line);
+    let flow = Tracer::new(&text, &hit.at, dialect, sink).trace(argument, hit.at.first_line);
     let Some(value) = flow.worst().filter(|value| value.origin > Origin::Fixed) else {
         return Ok(());
     };
@@ -166,7 +167,12 @@ fn examine(review: &Review, sink: Sink, hit: Hit, seen: &mut Seen) -> Result {
         (Sink::Query | Sink::Clause | Sink::Sql, Origin::Caller)
             if quotes_parameter(&flow) && !tooling =>
         {
-            Some(&QUOTED_SQL)
+            // An author who binds other values may know that this one is a constant.
+            Some(if tokens::split(&call).filter(|part| !part.is_empty()).count() > 1 {
+                &PARTLY_BOUND_SQL
+            } else {
+                &QUOTED_SQL
+            })
         }
         _ => None,
     };
@@ -277,6 +283,7 @@ fn built_sql(review: &Review, seen: &Seen) -> Result {
     let mut hits = review.added().kind("code").code().regex(pattern)?;
     hits.retain(|hit| {
         !seen.contains(&(hit.at.path.clone(), hit.at.first_line))
+            && blocks::is_handwritten(review, &hit.at)
             && files.insert(hit.at.path.clone())
     });
     review.leads(

@@ -42,6 +42,8 @@ const GUESSABLE: Rule = Rule {
 };
 
 const TLS_OFF: &str = r#"\bverify ?= ?False\b|_create_unverified_context|= ?ssl\.CERT_NONE|rejectUnauthorized: ?false|NODE_TLS_REJECT_UNAUTHORIZED['"\]]* ?[=:] ?['"]?0|InsecureSkipVerify(?::| =) +true|InsecureIgnoreHostKey\(\)|danger_accept_invalid_certs\(true|SSL::VERIFY_NONE|CURLOPT_SSL_VERIFYPEER(?:,| =>) (?:false|0)|['"]verify['"] => false|NoopHostnameVerifier(?:\.INSTANCE|\()|InsecureTrustManagerFactory\.INSTANCE|DangerousAcceptAnyServerCertificateValidator|ValidationCallback \+?= [^\n]*=> true"#;
+const COMMAND_UNVERIFIED: &str =
+    r"\bcurl (?:[^\n|]* )?(?:-k|--insecure)\b|--no-check-certificate|StrictHostKeyChecking[= ]no";
 const UNSIGNED_OK: &str = r#"algorithms['"]? ?[=:] ?\[[^\]\n]*['"]none['"]|RequireSignedTokens = false|return jwt\.UnsafeAllowNoneSignatureType"#;
 /// Forms that echo the caller's origin. Browsers refuse a literal `*` with credentials.
 const ANY_ORIGIN: &str = r#"\borigin: true|allow_origins=\[['"]\*['"]\]|CORS_(?:ALLOW_ALL_ORIGINS|ORIGIN_ALLOW_ALL) = True|SetIsOriginAllowed\(\w+ => true|[aA]llowedOriginPatterns?\((?:List\.of\()?"\*""#;
@@ -88,10 +90,6 @@ const LEADS: &[(&str, &str)] = &[
     (
         r"\b(?:log|logger|logging|console)\.\w+\([^\n]*[{,+] ?[\w.]*\b(?:password|access_token|accessToken|api_key|apiKey|secret)[,)}]",
         "A credential may be written to the log.",
-    ),
-    (
-        r"\bcurl [^\n|]*(?:-k|--insecure)\b|--no-check-certificate|StrictHostKeyChecking[= ]no",
-        "The server's identity is not checked. Is the connection local, and is what it returns trusted?",
     ),
 ];
 
@@ -145,6 +143,10 @@ pub fn check(review: &Review) -> Result {
             )?;
         }
     }
+    let mut unverified = find(COMMAND_UNVERIFIED)?;
+    unverified.retain(|hit| !has_fragment(&near(hit, 0), "localhost 127.0.0.1"));
+    review
+        .leads("The server's identity is not checked. Is what it returns trusted?", unverified)?;
     LEADS.iter().try_for_each(|(pattern, note)| review.leads(note, find(pattern)?))
 }
 

@@ -2,6 +2,7 @@
 
 use prism_lens::prelude::*;
 
+use crate::blocks;
 use crate::injection::HTML;
 use crate::words::has_fragment;
 
@@ -26,6 +27,7 @@ pub fn check(review: &Review) -> Result {
     for pattern in UNESCAPED {
         hits.extend(markup.regex(pattern)?);
     }
+    hits.retain(|hit| blocks::is_handwritten(review, &hit.at));
     for hit in hits {
         let value = hit.get("value");
         let constant = value.starts_with(['"', '\'']) && !value.contains(['{', '+']);
@@ -39,7 +41,7 @@ pub fn check(review: &Review) -> Result {
             && value.matches('(').count() <= 1
         {
             review.report(&HTML, [hit])?;
-        } else {
+        } else if !is_plain_text(review, &hit) {
             review.leads(
                 "`{value}` is printed without escaping. Can a user write any of it?",
                 [hit],
@@ -51,4 +53,12 @@ pub fn check(review: &Review) -> Result {
         "Escaping is off in this block. Is it HTML, and does it print what users wrote?",
         off,
     )
+}
+
+/// Template engines also write mail and chat messages, where escaping would garble the text.
+fn is_plain_text(review: &Review, hit: &Hit) -> bool {
+    hit.text.starts_with("{{")
+        && review
+            .text(&hit.at.path, After)
+            .is_some_and(|text| text.is_complete() && !has_fragment(text.as_str(), "< extends"))
 }
