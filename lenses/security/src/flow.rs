@@ -209,7 +209,11 @@ impl<'a> Tracer<'a> {
         };
         for (&at, &name) in places.iter().zip(&names).skip(done) {
             let confines = self.names_file && listed(BASE_NAME, name);
-            if confines || listed(MAKE_HARMLESS, name) || is_escape(name) {
+            let builds_route = self.dialect == Dialect::Ruby
+                && call(at).is_some()
+                && at == 0
+                && (name.ends_with("_path") || name.ends_with("_url"));
+            if confines || builds_route || listed(MAKE_HARMLESS, name) || is_escape(name) {
                 flow = Flow::of(Fixed, written.clone());
             } else if let Some(arguments) = call(at).filter(|_| keeps_arguments(name, names[0])) {
                 flow.extend(self.arguments(arguments, line));
@@ -218,6 +222,13 @@ impl<'a> Tracer<'a> {
             } else if call(at).is_some() || self.dialect == Dialect::Ruby && name != "root" {
                 let arguments =
                     call(at).map(|group| self.arguments(group, line)).unwrap_or_default();
+                let mut inputs = flow.values.iter().chain(&arguments.values);
+                if listed("replace replaceAll gsub", name)
+                    && !flow.values.is_empty()
+                    && inputs.all(|v| v.origin == Fixed)
+                {
+                    continue;
+                }
                 let reached =
                     flow.values.iter().chain(&arguments.values).any(|v| v.origin >= Doubtful);
                 flow.extend(Flow::of(if reached { Doubtful } else { Unknown }, written.clone()));
@@ -228,6 +239,9 @@ impl<'a> Tracer<'a> {
                     *value = Value { origin: Unknown, name: written.clone() };
                 }
             }
+        }
+        for value in flow.values.iter_mut().filter(|value| value.name == root.text) {
+            value.name.clone_from(&written);
         }
         flow
     }

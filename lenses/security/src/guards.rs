@@ -54,6 +54,7 @@ pub fn check(review: &Review) -> Result {
     let opened = r"@csrf_exempt|@csrf\.exempt|\[AllowAnonymous\]|\bAllowAny\b|\.permitAll\(\)|@Public\(\)|@PermitAll|skip_before_action :(?:auth|verify|require)\w*|skip_forgery_protection|csrf\(\)\.disable|csrf\([^\n]*disable|withoutMiddleware\(|IgnoreAntiforgeryToken";
     let mut hits = review.added().kind("code").code().regex(opened)?;
     hits.retain(|hit| !is_import(&review.lines(&hit.at)));
+    hits.dedup_by(|a, b| a.at.path == b.at.path);
     review.leads("A login or CSRF check is waived here. What else protects this route?", hits)
 }
 

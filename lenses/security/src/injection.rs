@@ -119,6 +119,9 @@ fn examine(review: &Review, sink: Sink, hit: Hit, seen: &mut Seen) -> Result {
     let (Some(text), Some(dialect)) = (review.text(path, After), Dialect::of(path)) else {
         return Ok(());
     };
+    if sink == Sink::Page && !is_page(&text, hit.at.first_line) {
+        return Ok(());
+    }
     if !blocks::is_handwritten(review, &hit.at) || !blocks::is_code(&text, &hit) {
         return Ok(());
     }
@@ -194,6 +197,12 @@ fn examine(review: &Review, sink: Sink, hit: Hit, seen: &mut Seen) -> Result {
     }
 }
 
+fn is_page(text: &Text, line: u32) -> bool {
+    text.line(line).contains('<')
+        && blocks::function_start(text, line)
+            .is_some_and(|start| blocks::decorators(text, start).contains(".route("))
+}
+
 /// Whether the call's other arguments, or its file, make it what its name suggests.
 fn applies(sink: Sink, hit: &Hit, call: &[Token], dialect: Dialect, file: &str) -> bool {
     let written = tokens::joined(call);
@@ -227,7 +236,7 @@ fn danger(sink: Sink, flow: &Flow) -> Option<(&'static Rule<'static>, &'static s
         Sink::Shell => (&SHELL, "a shell"),
         Sink::Code => (&CODE, "an evaluator"),
         Sink::Deserializer => (&DESERIALIZER, "a deserialiser that can run code"),
-        Sink::Body if flow.template.contains('<') => (&HTML, "HTML"),
+        Sink::Body | Sink::Page if flow.template.contains('<') => (&HTML, "HTML"),
         Sink::Html => (&HTML, "HTML"),
         Sink::Path => (&PATH, "a file path"),
         Sink::Header if flow.template.starts_with("Location:") => {

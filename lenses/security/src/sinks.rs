@@ -16,6 +16,8 @@ pub enum Sink {
     Deserializer,
     /// A response body, which is HTML if the text has tags.
     Body,
+    /// What a Flask view returns, which is served as HTML.
+    Page,
     Html,
     Path,
     Header,
@@ -55,6 +57,7 @@ const PYTHON: Patterns = &[
         r"\b(?:(?:pickle|dill|marshal)\.loads?|jsonpickle\.decode|yaml\.(?:unsafe_)?load)\(",
     ),
     (Body, r"\b(?:HttpResponse|HTMLResponse|make_response)\("),
+    (Page, r"\breturn "),
     (Html, r"\b(?:mark_safe|Markup)\("),
     (Path, r"(?:^|[ (=])(?:open|send_file|FileResponse|os\.remove|os\.unlink|shutil\.rmtree)\("),
     (Header, DISPOSITION),
@@ -112,7 +115,7 @@ const GO: Patterns = &[
 
 const RUBY: Patterns = &[
     (Query, r"\.(?:execute|exec_query|select_all|select_value|query)[( ]"),
-    (Clause, r"\b(?:where|having|joins|find_by|update_all|delete_by)\("),
+    (Clause, r"\b(?:where|having|joins|order|find_by|update_all|delete_by)\("),
     (Sql, r"\b(?:find_by_sql|count_by_sql|Arel\.sql)[( ]"),
     (Shell, r"(?:^|[ (=])(?:system|exec|IO\.popen|Open3\.(?:capture|popen)\w+)[( ]"),
     (Code, r"\b(?:eval|instance_eval|class_eval|ERB\.new)\(|\brender inline: "),

@@ -49,6 +49,7 @@ pub fn check(review: &Review) -> Result {
         }
     }
     let off = markup.regex(r"\{%-? *autoescape (?:off|false)")?;
+    let off = off.into_iter().filter(|hit| !is_plain_text(review, hit));
     review.leads(
         "Escaping is off in this block. Is it HTML, and does it print what users wrote?",
         off,
@@ -57,7 +58,7 @@ pub fn check(review: &Review) -> Result {
 
 /// Template engines also write mail and chat messages, where escaping would garble the text.
 fn is_plain_text(review: &Review, hit: &Hit) -> bool {
-    hit.text.starts_with("{{")
+    (hit.text.starts_with("{{") || hit.text.starts_with("{%"))
         && review
             .text(&hit.at.path, After)
             .is_some_and(|text| text.is_complete() && !has_fragment(text.as_str(), "< extends"))
