@@ -1,10 +1,12 @@
 //! Leads on edits that are easy to read past: one token changed, or a check taken away.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use lens_symbols::{Code, Kind};
 use prism_lens::prelude::*;
 
+use crate::formats::LOG_LEVELS;
 use crate::source::Source;
 
 /// Past this the edits are a sweep, and no single one stands out.
@@ -19,10 +21,17 @@ const ABSENCE_CHECK: &str =
 
 pub fn check(source: &Source, before: &Code) -> Result {
     let (old_lines, new_lines) = (by_line(before), by_line(&source.code));
-    let names = |lines: &BTreeMap<u32, Vec<&str>>| {
-        lines.values().flatten().map(|text| text.to_string()).collect::<BTreeSet<_>>()
+    // A name that only edited lines hold is being renamed, not mixed up with another.
+    let untouched = OnceCell::new();
+    let is_established = |name: &str| {
+        let names: &BTreeSet<&str> = untouched.get_or_init(|| {
+            let kept = new_lines
+                .iter()
+                .filter(|(line, _)| !source.file.touches(&source.code.span(**line)));
+            kept.flat_map(|(_, words)| words).copied().collect()
+        });
+        names.contains(name)
     };
-    let mut known = None;
     let mut leads = Vec::new();
     let removed = source
         .file
@@ -43,6 +52,9 @@ pub fn check(source: &Source, before: &Code) -> Result {
                 ([from], [to]) if OPERATORS.contains(from) && OPERATORS.contains(to) => {
                     format!("`{from}` became `{to}`: check the boundary and the opposite case")
                 }
+                // After a name, `!` asserts or marks a method, and negates nothing.
+                (["!"], []) if !negates(old) => continue,
+                ([], ["!"]) if !negates(words) => continue,
                 ([word @ ("!" | "not" | "await")], []) => {
                     format!("only `{word}` was taken from this line: is that meant?")
                 }
@@ -52,13 +64,9 @@ pub fn check(source: &Source, before: &Code) -> Result {
                 ([a, ",", b], [c, ",", d]) if (a, b) == (d, c) => {
                     format!("`{a}` and `{b}` changed places: does the other end agree?")
                 }
-                ([from], [to]) if is_name(from) && is_name(to) => {
-                    // In a rename the old name goes and the new one is new.
-                    let (old_names, new_names) =
-                        known.get_or_insert_with(|| (names(&old_lines), names(&new_lines)));
-                    if !new_names.contains(*from) || !old_names.contains(*to) {
-                        continue;
-                    }
+                ([from], [to])
+                    if are_confusable(from, to) && is_established(from) && is_established(to) =>
+                {
                     format!("`{from}` became `{to}`, and both exist here: is it the right one?")
                 }
                 _ => continue,
@@ -69,6 +77,9 @@ pub fn check(source: &Source, before: &Code) -> Result {
     if leads.len() > MOST_PER_FILE {
         return Ok(());
     }
+    // The same edit made twice is meant.
+    let notes: Vec<_> = leads.iter().map(|(note, _)| note.clone()).collect();
+    leads.retain(|(note, _)| notes.iter().filter(|other| *other == note).count() == 1);
     leads.into_iter().try_for_each(|(note, hit)| source.lead(&note, hit))
 }
 
@@ -105,11 +116,28 @@ fn difference<'a, 'b>(old: &'b [&'a str], new: &'b [&'a str]) -> (&'b [&'a str],
     (&old[..old.len() - end], &new[..new.len() - end])
 }
 
+fn negates(line: &[&str]) -> bool {
+    let ends_value = |text: &str| {
+        text.ends_with(|c: char| c.is_alphanumeric() || "_)]".contains(c))
+            && !matches!(text, "if" | "elsif" | "unless" | "while" | "return")
+    };
+    line.first() == Some(&"!") || line.windows(2).any(|pair| pair[1] == "!" && !ends_value(pair[0]))
+}
+
+/// Two names of which one could be written for the other by mistake.
+fn are_confusable(a: &str, b: &str) -> bool {
+    let is_level = |name: &str| LOG_LEVELS.contains(&name.to_lowercase().as_str());
+    is_name(a)
+        && is_name(b)
+        && a.trim_start_matches('_') != b.trim_start_matches('_')
+        && !(is_level(a) && is_level(b))
+}
+
 fn is_name(text: &str) -> bool {
     // A compiler checks the choice of a type.
-    let is_type = matches!(text, "str" | "string" | "String")
+    let is_type = matches!(text, "str" | "string" | "String" | "void" | "Any" | "Self")
         || text.trim_start_matches(['i', 'u', 'f']).parse::<u8>().is_ok();
     !is_type
         && text.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$')
-        && !matches!(text, "let" | "const" | "var")
+        && !matches!(text, "let" | "const" | "var" | "if" | "elif" | "public" | "private")
 }

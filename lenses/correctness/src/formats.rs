@@ -19,7 +19,7 @@ const GARBLES: Rule = Rule {
     ..FAILS
 };
 
-const LOG_LEVELS: &[&str] =
+pub const LOG_LEVELS: &[&str] =
     &["trace", "debug", "info", "warn", "warning", "error", "exception", "critical"];
 
 pub fn check(source: &Source) -> Result {

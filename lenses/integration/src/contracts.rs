@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use lens_symbols::{any_word, mentions};
 use prism_lens::prelude::*;
 
 const MOST_OF_A_KIND: usize = 4;
+const MOST_NAMES: usize = 50;
+const VARIABLE: &str = "the environment variable";
 
 /// The files to look in, what to look for, and what to call it.
 const CONTRACTS: &[(&[&str], &str, &str)] = &[
@@ -21,7 +24,7 @@ const CONTRACTS: &[(&[&str], &str, &str)] = &[
     (
         &["*.{py,js,mjs,ts,rb,go,rs,java,kt,cs,php}"],
         r#"(?:\b(?:[Gg]etenv|LookupEnv|environ\.get|env::var|ENV\.fetch|GetEnvironmentVariable)\(["']|\b(?:environ|ENV)\[["']|process\.env\.)(?P<key>[A-Z][A-Z0-9_]+)"#,
-        "the environment variable",
+        VARIABLE,
     ),
     (
         &["*{openapi,swagger}*.{yml,yaml,json}", "*.schema.json"],
@@ -54,6 +57,13 @@ pub fn check(review: &Review) -> Result {
         let mut lost = review.removed().globs(files).code().lost(pattern)?;
         let mut seen = BTreeSet::new();
         lost.retain(|hit| seen.insert(hit.get("key").to_owned()));
+        lost.truncate(MOST_NAMES);
+        if *what == VARIABLE && !lost.is_empty() {
+            // One read of a variable may go while others stay.
+            let names = any_word(lost.iter().map(|hit| hit.get("key")));
+            let others = mentions(review, files, &names)?.unwrap_or_default();
+            lost.retain(|hit| others.iter().all(|other| other.text != hit.get("key")));
+        }
         review.leads(
             &format!("{what} `{{key}}` was removed or renamed: what happens to those who use it?"),
             lost.into_iter().take(MOST_OF_A_KIND),
@@ -87,6 +97,6 @@ fn unmigrated_fields(review: &Review) -> Result {
     };
     review.leads(
         "the model gains `{key}`, and the change has no migration",
-        added.into_iter().take(50).filter(is_new).take(MOST_OF_A_KIND),
+        added.into_iter().take(50).filter(is_new).take(1),
     )
 }

@@ -39,13 +39,15 @@ pub fn check(review: &Review) -> Result {
     }
     for (manifest, changes) in by_manifest {
         against_lock(review, manifest, &changes)?;
-        let major = changes.iter().filter(|change| {
-            change.previous.as_deref().is_some_and(|old| {
-                major(old)
-                    .zip(major(&change.dependency.version))
-                    .is_some_and(|(old, new)| old < new)
-            })
-        });
+        // A tool that only builds or tests breaks in CI, not for users.
+        let major =
+            changes.iter().filter(|change| !change.dependency.development).filter(|change| {
+                change.previous.as_deref().is_some_and(|old| {
+                    major(old)
+                        .zip(major(&change.dependency.version))
+                        .is_some_and(|(old, new)| old < new)
+                })
+            });
         review.leads("`{name}` moves to a new major version, {version}: do its breaking changes reach this code?", major.map(DependencyChange::hit).take(5))?;
     }
     Ok(())

@@ -48,7 +48,11 @@ pub fn check(source: &Source) -> Result {
         let depth = (source.file.status != Status::Unchanged)
             .then(|| source.file.path.matches('/').count());
         if let Some(path) = local_path(name, section, line).filter(|path| is_outside(path, depth)) {
-            source.report(&LOCAL, source.hit(number).with("path", path))?;
+            if is_own_module(source, line) {
+                source.lead(number, "This leaves the repository and comes back by its folder's name. Does every checkout have that name?")?;
+            } else {
+                source.report(&LOCAL, source.hit(number).with("path", path))?;
+            }
         } else if let Some((package, false)) = requirement(name, line)
             && were_pinned.contains(package)
             // In a workspace `*` means the sibling package.
@@ -90,6 +94,15 @@ fn local_path<'a>(file: &str, section: &str, line: &'a str) -> Option<&'a str> {
     let (_, rest) =
         marks.iter().find_map(|mark| line.split_once(mark)).filter(|_| !line.contains(" if "))?;
     rest.trim_start_matches(['"', '\'']).split(['"', '\'', ' ']).next()
+}
+
+/// Whether a `replace` of a `go.mod` names the module at the root of this repository.
+fn is_own_module(source: &Source, line: &str) -> bool {
+    let replaced = line.trim_start_matches("replace ").split(' ').next();
+    let root = source.review.text("go.mod", After);
+    root.is_some_and(|root| {
+        root.lines().any(|(_, line)| replaced.is_some() && line.strip_prefix("module ") == replaced)
+    })
 }
 
 fn is_outside(path: &str, depth: Option<usize>) -> bool {

@@ -66,6 +66,7 @@ fn silent_change(old: &[Parameter], new: &[Parameter]) -> Option<String> {
             _ if moved_to != position
                 && new.len() >= old.len()
                 && !was.by_name
+                && !was.rest
                 && (old.len() == new.len() || was.optional) =>
             {
                 Some(format!("`{}` moved to another position", was.name))
@@ -88,10 +89,17 @@ fn callers(review: &Review, edit: &Edited, fallout: &Fallout) -> Result {
         .filter(|line| *line <= definition.line + new.len() as u32 + 1)
         .map_or(header, |line| Span::line(home, After, line));
     let mut lead = None;
-    for code in fallout.users(&definition.name, home) {
+    let users = fallout.users(&definition.name, home);
+    // A call that cannot be traced is still worth a look if nothing else has the name.
+    let definitions = users.iter().flat_map(|code| code.definitions());
+    let is_unique = is_distinctive(&definition.name)
+        && definitions.filter(|other| other.name == definition.name).count() == 1;
+    for code in users {
         let certain = references(review, code, &edit.after);
         let is_call = |token: &Token| {
-            token.next().is("(") && !(code.path == *home && token.line() == definition.line)
+            token.next().is("(")
+                && !token.previous().is_any(&["fn", "def", "function", "func", "fun"])
+                && !(code.path == *home && token.line() == definition.line)
         };
         let hit = |call: Token| call.hit().with("name", &definition.name).with("file", home);
         // Plain JavaScript takes any number of arguments, and a decorator may supply some.
@@ -101,9 +109,9 @@ fn callers(review: &Review, edit: &Edited, fallout: &Fallout) -> Result {
                 || [home, &code.path]
                     .iter()
                     .all(|path| path.ends_with(".ts") || path.ends_with(".tsx")));
-        let namesakes = code.tokens().filter(|token| {
-            token.is(&definition.name) && is_distinctive(&definition.name) && certain.is_empty()
-        });
+        let namesakes = code
+            .tokens()
+            .filter(|token| is_unique && certain.is_empty() && token.is(&definition.name));
         for call in certain.iter().copied().chain(namesakes).filter(is_call) {
             let is_untouched = review
                 .file(&code.path)

@@ -47,7 +47,8 @@ fn newly_skipped(review: &Review) -> Result {
 }
 
 fn deleted(review: &Review) -> Result {
-    let removed = review.removed().regex(TEST)?;
+    let mut removed = review.removed().regex(TEST)?;
+    removed.retain(|hit| !hit.text.ends_with("TestMain") && !hit.at.path.contains("examples/"));
     if removed.is_empty() || removed.len() <= review.added().regex(TEST)?.len() {
         return Ok(());
     }
@@ -55,6 +56,6 @@ fn deleted(review: &Review) -> Result {
         removed.into_iter().rev().map(|hit| (hit.at.path.clone(), hit)).collect();
     review.leads(
         "tests were deleted here: is the behaviour that they guarded gone too?",
-        first_of_each.into_values().take(5),
+        first_of_each.into_values().take(3),
     )
 }

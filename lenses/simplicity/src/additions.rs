@@ -1,5 +1,7 @@
 //! Leads that count what the change adds to look after.
 
+use std::collections::BTreeSet;
+
 use lens_symbols::{DependencyChange, dependency_changes};
 use prism_lens::prelude::*;
 
@@ -50,7 +52,10 @@ pub fn check(review: &Review) -> Result {
 
 fn dependencies(review: &Review) -> Result {
     let mut added = dependency_changes(review);
-    added.retain(|change| change.previous.is_none() && !change.dependency.development);
+    let mut seen = BTreeSet::new();
+    added.retain(|DependencyChange { dependency, previous, .. }| {
+        previous.is_none() && !dependency.development && seen.insert(dependency.name.clone())
+    });
     let Some(first) = added.first() else { return Ok(()) };
     let names: Vec<_> =
         added.iter().take(10).map(|change| change.dependency.name.as_str()).collect();

@@ -7,12 +7,14 @@ use prism_lens::prelude::*;
 use crate::Language::{self, *};
 use crate::imports::module_path;
 use crate::{
-    Code, Definition, Shape, any_word, is_distinctive, is_history, mentions, path, references,
+    Code, Definition, Shape, Token, any_word, is_distinctive, is_history, mentions, path,
+    references,
 };
 
 /// Bounds on the work for a sweeping change.
 const MOST_NAMES: usize = 150;
 const MOST_USERS: usize = 300;
+const MOST_SUSPECTS: usize = 5;
 /// What an import may resolve to, besides source that this crate reads.
 const OTHER_MODULES: &[&str] = &[".pyx", ".json", ".coffee", ".scala", ".groovy"];
 
@@ -197,6 +199,7 @@ impl Fallout {
             .iter()
             .filter(is_traceable)
             .for_each(|removed| fallout.follow_definition(subject, removed));
+        fallout.suspects.truncate(MOST_SUSPECTS);
         Ok(fallout)
     }
 
@@ -309,17 +312,37 @@ impl Fallout {
                 self.symbols.extend(traced);
             }
         } else if defined_in.is_empty() && is_distinctive(name) {
-            let is_use = |token: &crate::Token| {
-                token.is(name)
-                    && (definition.shape != Shape::Value || token.is_member())
-                    && (definition.owner.is_none() || token.is_member() || token.next().is("("))
-            };
             let suspect = users
                 .iter()
-                .find_map(|code| code.tokens().find(is_use))
+                .find_map(|code| code.tokens().find(|token| may_mean(*token, removed)))
                 .map(|token| dangling(token.hit()));
             self.suspects.extend(suspect);
         }
+    }
+}
+
+/// Whether a word could be a use of the definition, though no import proves it.
+fn may_mean(word: Token, removed: &Placed) -> bool {
+    let Placed { path: home, definition } = removed;
+    let code = word.code;
+    if !word.is(&definition.name) {
+        return false;
+    }
+    if definition.owner.is_some() {
+        let is_own = !word.is_member() || word.step(-2).is_any(&["self", "this", "$this"]);
+        return (word.is_member() || word.next().is("("))
+            && (definition.public || is_own || code.language == Go);
+    }
+    let qualifier = word.step(-2).text();
+    match code.language {
+        Go if word.is_member() => qualifier == path::name(path::folder(home)),
+        Go => path::folder(&code.path) == path::folder(home),
+        Python | Script if word.is_member() => qualifier == path::name(module_path(home)),
+        // An import of the name that does not lead to `home` is of something else.
+        Java | Kotlin => {
+            !code.imports().iter().any(|import| path::name(&import.module) == definition.name)
+        }
+        _ => definition.shape != Shape::Value || word.is_member(),
     }
 }
 
@@ -383,6 +406,6 @@ fn declares_package(subject: &Subject, file: &str, import: &crate::Import) -> bo
 }
 
 /// An import that opens a `try` block is allowed to fail.
-fn is_optional(token: crate::Token) -> bool {
+fn is_optional(token: Token) -> bool {
     token.code.text.line(token.line().saturating_sub(1)).trim_start().starts_with("try")
 }
