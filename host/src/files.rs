@@ -38,6 +38,24 @@ pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     stage(path, bytes, 0o600)?.persist(path).map(drop).map_err(|failed| failed.error)
 }
 
+/// Like [`replace`], for content whose only other copy is about to be deleted.
+pub fn replace_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let staged = stage(path, bytes, 0o666)?;
+    staged.as_file().sync_data()?;
+    staged.persist(path).map(drop).map_err(|failed| failed.error)
+}
+
+/// Fails if any step from `root` down to `path` is a link, which a repository could aim anywhere.
+pub fn refuse_links(root: &Path, path: &Path) -> Result<()> {
+    match path.ancestors().take_while(|step| *step != root).find(|step| step.is_symlink()) {
+        Some(link) => Err(Error::input(format!(
+            "{} is a symbolic link, which prism does not follow",
+            link.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
 /// Writes a new file in one step, and fails with `AlreadyExists` rather than overwrite one.
 pub fn create(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     let staged = stage(path, bytes, mode)?;
@@ -94,8 +112,10 @@ pub fn parse_versioned_toml<T: DeserializeOwned>(name: &str, text: &str, known: 
 pub fn check_format(name: &str, format: i64, known: i64) -> Result<()> {
     match format {
         ..1 => Err(Error::input(format!("{name}: there is no format {format}"))),
-        _ if format > known => Err(Error::input(format!("{name} has format {format}, and this prism reads up to format {known}"))
-            .help("upgrade prism")),
+        _ if format > known => Err(Error::input(format!(
+            "{name} has format {format}, and this prism reads up to format {known}"
+        ))
+        .help("upgrade prism")),
         _ => Ok(()),
     }
 }

@@ -38,7 +38,8 @@ impl Egress {
             let cause = root_cause(&cause);
             let error = Error::aborted(format!("cannot reach {place}: {cause}"));
             match cause.contains("certificate") {
-                true => Error::input(error).help("for a private certificate authority, set PRISM_CA_FILE"),
+                true => Error::input(error)
+                    .help("for a private certificate authority, set PRISM_CA_FILE"),
                 false => error,
             }
         })
@@ -47,17 +48,24 @@ impl Egress {
 
 fn client(ca_file: Option<&Path>) -> Result<Client> {
     // Fails only where a provider is installed already.
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let builder = Client::builder()
         .user_agent(concat!("prism/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none())
         .connect_timeout(Duration::from_secs(30))
         .tls_certs_merge(ca_file.map(certificates).transpose()?.unwrap_or_default());
-    builder.build().map_err(|cause| Error::input(format!("cannot set up HTTPS: {}", root_cause(&cause))))
+    builder
+        .build()
+        .map_err(|cause| Error::input(format!("cannot set up HTTPS: {}", root_cause(&cause))))
 }
 
 fn certificates(path: &Path) -> Result<Vec<Certificate>> {
-    let found = Certificate::from_pem_bundle(crate::files::read_text(path)?.as_bytes()).unwrap_or_default();
+    let found =
+        Certificate::from_pem_bundle(crate::files::read_text(path)?.as_bytes()).unwrap_or_default();
     if found.is_empty() {
         return Err(Error::file("use", path, "it holds no PEM certificate"));
     }

@@ -39,7 +39,9 @@ impl Case {
         } else {
             let name = format!("src/{}", path.file_name().unwrap_or_default().to_string_lossy());
             let file = RepoPath::try_from(name).map_err(Error::input)?;
-            files::read_text(path)?.lines().for_each(|line| case.push(&file, Side::After, line, true));
+            files::read_text(path)?
+                .lines()
+                .for_each(|line| case.push(&file, Side::After, line, true));
         }
         if case.before == case.after {
             return Err(Error::input(format!("{} changes nothing", path.display()))
@@ -54,8 +56,12 @@ impl Case {
 
     fn read_tree(&mut self, root: &Path, side: Side) -> Result<()> {
         for entry in ignore::WalkBuilder::new(root).standard_filters(false).build().flatten() {
-            if let Some(file) = RepoPath::below(root, entry.path()).filter(|_| entry.path().is_file()) {
-                files::read_text(entry.path())?.lines().for_each(|line| self.push(&file, side, line, true));
+            if let Some(file) =
+                RepoPath::below(root, entry.path()).filter(|_| entry.path().is_file())
+            {
+                files::read_text(entry.path())?
+                    .lines()
+                    .for_each(|line| self.push(&file, side, line, true));
             }
         }
         Ok(())
@@ -66,8 +72,12 @@ impl Case {
         let lines: Vec<_> = (1..).zip(text.lines()).collect();
         for section in lines.chunk_by(|_, (_, line)| !line.starts_with("=== ")) {
             let Some(names) = section[0].1.strip_prefix("=== ").map(str::trim) else { continue };
-            let invalid = |number: u32, problem: String| Error::input(format!("{}:{number}: {problem}", path.display()));
-            let file = |name: &str| RepoPath::try_from(name.to_owned()).map_err(|why| invalid(section[0].0, why));
+            let invalid = |number: u32, problem: String| {
+                Error::input(format!("{}:{number}: {problem}", path.display()))
+            };
+            let file = |name: &str| {
+                RepoPath::try_from(name.to_owned()).map_err(|why| invalid(section[0].0, why))
+            };
             let (old, new) = names.split_once(" -> ").unwrap_or((names, names));
             let (old, new) = (file(old)?, file(new)?);
             let end = section.iter().rposition(|(_, line)| !line.is_empty()).unwrap_or(0);
@@ -80,7 +90,12 @@ impl Case {
                         self.push(&old, Side::Before, content, false);
                         self.push(&new, Side::After, content, true);
                     }
-                    _ => return Err(invalid(*number, "a line must start with a space, + or -".into())),
+                    _ => {
+                        return Err(invalid(
+                            *number,
+                            "a line must start with a space, + or -".into(),
+                        ));
+                    }
                 }
             }
         }

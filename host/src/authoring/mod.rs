@@ -3,4 +3,4 @@
 mod case;
 mod suite;
 
-pub use suite::{Suite, run_suite};
+pub use suite::run_suite;

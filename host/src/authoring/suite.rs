@@ -21,13 +21,18 @@ pub struct Suite {
 }
 
 pub fn run_suite(sandbox: &Sandbox, lens: &Lens, folder: &Path) -> Result<Suite> {
-    let loaded = sandbox.load(&lens.component).map_err(|fault| Error::input(format!("{}: {fault}", lens.name())))?;
+    let loaded = sandbox
+        .load(&lens.component)
+        .map_err(|fault| Error::input(format!("{}: {fault}", lens.name())))?;
     let entries = std::fs::read_dir(folder).map_err(|cause| Error::file("read", folder, cause))?;
     let paths: BTreeSet<_> = entries.flatten().map(|entry| entry.path()).collect();
     let (mut cases, mut fired, mut spared) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for path in paths {
         let case = Case::read(&path)?;
-        cases.push((path.file_name().unwrap_or_default().to_string_lossy().into_owned(), problems(lens, &loaded, &case)));
+        cases.push((
+            path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            problems(lens, &loaded, &case),
+        ));
         fired.extend(case.expected.into_iter().map(|(_, rule)| rule));
         spared.extend(case.harmless.into_iter().map(|(_, rule)| rule));
     }
@@ -35,7 +40,9 @@ pub fn run_suite(sandbox: &Sandbox, lens: &Lens, folder: &Path) -> Result<Suite>
         return Err(Error::input(format!("{} holds no cases", folder.display())));
     }
     let gaps = lens.manifest.rules.iter().flat_map(|rule| {
-        let lacking = [(&fired, "expect"), (&spared, "harmless")].into_iter().filter(|(marked, _)| !marked.contains(&rule.id));
+        let lacking = [(&fired, "expect"), (&spared, "harmless")]
+            .into_iter()
+            .filter(|(marked, _)| !marked.contains(&rule.id));
         lacking.map(|(_, mark)| format!("no case is marked `{mark}: {}`", rule.id))
     });
     Ok(Suite { gaps: gaps.collect(), cases })
@@ -51,31 +58,44 @@ fn problems(lens: &Lens, loaded: &Loaded, case: &Case) -> Vec<String> {
     }
     let rules = lens.manifest.rules.iter().map(|rule| rule.id.clone()).collect();
     let limits = Limits::for_subject(snapshot.bytes());
-    let call = Call { view: view.clone(), rules, settings: Default::default(), limits, eager: true };
+    let call =
+        Call { view: view.clone(), rules, settings: Default::default(), limits, eager: true };
     let checked = loaded.check(&call);
-    let prompted = loaded.prompt(&call, Assignment { paths, checked: checked.value.clone(), ..Assignment::default() });
+    let prompted = loaded.prompt(
+        &call,
+        Assignment { paths, checked: checked.value.clone(), ..Assignment::default() },
+    );
     if let Some(fault) = checked.fault.or(prompted.fault) {
         return [format!("the lens failed: {fault}")].into_iter().chain(checked.log).collect();
     }
 
-    let start = |at: &Span| Span::new(view.current_path(&at.path), at.side, at.first_line, at.first_line);
-    let renamed = |marks: &Marks| marks.iter().map(|(at, rule)| (start(at), rule.clone())).collect::<Marks>();
+    let start =
+        |at: &Span| Span::new(view.current_path(&at.path), at.side, at.first_line, at.first_line);
+    let renamed =
+        |marks: &Marks| marks.iter().map(|(at, rule)| (start(at), rule.clone())).collect::<Marks>();
     let (expected, harmless) = (renamed(&case.expected), renamed(&case.harmless));
     let (mut found, mut problems) = (Marks::new(), Vec::new());
     for finding in &checked.value.findings {
         let mark = (start(&finding.at), finding.rule.clone());
         if !expected.contains(&mark) {
             problems.push(format!("{}: unexpected {}: {}", mark.0, finding.rule, finding.title));
-        } else if !view.in_change(&finding.at) && !finding.cause.as_ref().is_some_and(|cause| view.in_change(cause)) {
-            problems.push(format!("{}: {} would not count: neither it nor its cause is at a changed line", mark.0, finding.rule));
+        } else if !view.in_change(&finding.at)
+            && !finding.cause.as_ref().is_some_and(|cause| view.in_change(cause))
+        {
+            problems.push(format!(
+                "{}: {} would not count: neither it nor its cause is at a changed line",
+                mark.0, finding.rule
+            ));
         }
         found.insert(mark);
     }
-    let leads: Marks = checked.value.leads.iter().map(|lead| (start(&lead.at), LEAD.to_owned())).collect();
+    let leads: Marks =
+        checked.value.leads.iter().map(|lead| (start(&lead.at), LEAD.to_owned())).collect();
     problems.extend(harmless.intersection(&leads).map(|(at, _)| format!("{at}: unexpected lead")));
     found.extend(leads);
     problems.extend(expected.difference(&found).map(|(at, rule)| format!("{at}: missing {rule}")));
-    let unknown = harmless.iter().filter(|(_, rule)| rule != LEAD && lens.manifest.rule(rule).is_none());
+    let unknown =
+        harmless.iter().filter(|(_, rule)| rule != LEAD && lens.manifest.rule(rule).is_none());
     problems.extend(unknown.map(|(at, rule)| format!("{at}: the manifest has no rule `{rule}`")));
     if !problems.is_empty() {
         problems.extend(checked.log.iter().map(|line| format!("log: {line}")));

@@ -83,7 +83,9 @@ impl Manifest {
         let invalid = |problem: String| Err(Error::input(format!("{origin}: {problem}")));
         let mut ids: Vec<_> = manifest.rules.iter().map(|rule| &rule.id).collect();
         if let Some(name) = [&manifest.name].iter().chain(&ids).find(|name| !is_name(name)) {
-            return invalid(format!("the name `{name}` must be 1 to 48 of a-z, 0-9 and -, starting with a letter"));
+            return invalid(format!(
+                "the name `{name}` must be 1 to 48 of a-z, 0-9 and -, starting with a letter"
+            ));
         }
         ids.sort();
         if let Some(pair) = ids.windows(2).find(|pair| pair[0] == pair[1]) {

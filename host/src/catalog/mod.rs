@@ -12,7 +12,7 @@ use std::sync::Arc;
 use include_dir::{Dir, include_dir};
 
 pub use self::lock::{LOCK_FILE, Lock, Locked};
-pub use self::manifest::{Manifest, Powers};
+pub use self::manifest::{Manifest, Powers, is_name};
 use crate::domain::Digest;
 use crate::error::{Error, Result};
 use crate::home::Home;
@@ -43,7 +43,13 @@ pub struct Lens {
 impl Lens {
     fn new(name: &str, component: Cow<'static, [u8]>, origin: Origin) -> Result<Lens> {
         let manifest = package::manifest(name, &component)?;
-        Ok(Lens { digest: Digest::of(&component), grants: manifest.asks.clone(), manifest, component, origin })
+        Ok(Lens {
+            digest: Digest::of(&component),
+            grants: manifest.asks.clone(),
+            manifest,
+            component,
+            origin,
+        })
     }
 
     /// A packed lens with all that it asks for, as its author runs it.
@@ -53,9 +59,13 @@ impl Lens {
     }
 
     fn locked(home: &Home, name: &str, locked: &Locked) -> Result<Lens> {
-        let mend = format!("run `prism lens sync` to fetch it again, or `prism lens remove {name}`");
-        let broken = |state: &str| Error::input(format!("the lens `{name}` of {LOCK_FILE} is {state}")).help(&mend);
-        let component = std::fs::read(stored(home, &locked.digest)).map_err(|_| broken("missing"))?;
+        let mend =
+            format!("run `prism lens sync` to fetch it again, or `prism lens remove {name}`");
+        let broken = |state: &str| {
+            Error::input(format!("the lens `{name}` of {LOCK_FILE} is {state}")).help(&mend)
+        };
+        let component =
+            std::fs::read(stored(home, &locked.digest)).map_err(|_| broken("missing"))?;
         if Digest::of(&component) != locked.digest {
             return Err(broken("altered: its digest does not match"));
         }
@@ -85,7 +95,11 @@ impl Catalog {
     pub fn built_in() -> Result<Catalog> {
         let mut catalog = Catalog { lenses: BTreeMap::new() };
         for file in BUILT_IN.files().filter(|file| !file.path().ends_with(RULES_RUNNER)) {
-            catalog.add(Lens::new(&file.path().to_string_lossy(), file.contents().into(), Origin::BuiltIn)?)?;
+            catalog.add(Lens::new(
+                &file.path().to_string_lossy(),
+                file.contents().into(),
+                Origin::BuiltIn,
+            )?)?;
         }
         Ok(catalog)
     }
@@ -110,7 +124,9 @@ impl Catalog {
     }
 
     pub fn get(&self, name: &str) -> Result<&Arc<Lens>> {
-        self.lenses.get(name).ok_or_else(|| Error::unknown("lens", name, self.lenses.keys().map(String::as_str)))
+        self.lenses
+            .get(name)
+            .ok_or_else(|| Error::unknown("lens", name, self.lenses.keys().map(String::as_str)))
     }
 
     /// Every lens, by name.

@@ -15,8 +15,13 @@ const SECTION: &str = "prism-lens";
 /// Packs a component, or a core module with embedded component types, with its manifest.
 pub fn pack(wasm: &[u8], manifest: &str) -> Result<Vec<u8>> {
     let mut component = if Parser::is_core_wasm(wasm) {
-        let encoded = ComponentEncoder::default().validate(true).module(wasm).and_then(|encoder| encoder.encode());
-        encoded.map_err(|cause| Error::input(format!("cannot make a component of the module: {cause:#}")))?
+        let encoded = ComponentEncoder::default()
+            .validate(true)
+            .module(wasm)
+            .and_then(|encoder| encoder.encode());
+        encoded.map_err(|cause| {
+            Error::input(format!("cannot make a component of the module: {cause:#}"))
+        })?
     } else {
         wasm.to_vec()
     };
@@ -30,9 +35,11 @@ pub fn pack(wasm: &[u8], manifest: &str) -> Result<Vec<u8>> {
 
 /// Reads the manifest without running or compiling anything. `origin` names the file in errors.
 pub fn manifest(origin: &str, component: &[u8]) -> Result<Manifest> {
-    let found = find_manifest(component).map_err(|error| Error { message: format!("{origin}: {error}"), ..error })?;
+    let found = find_manifest(component)
+        .map_err(|error| Error { message: format!("{origin}: {error}"), ..error })?;
     let Some((_, text)) = found else {
-        return Err(Error::input(format!("{origin} has no manifest")).help("add one with `prism lens pack`"));
+        return Err(Error::input(format!("{origin} has no manifest"))
+            .help("add one with `prism lens pack`"));
     };
     Manifest::parse(&format!("the manifest of {origin}"), &files::decode(text))
 }
@@ -46,13 +53,16 @@ fn find_manifest(component: &[u8]) -> Result<Option<(Range<usize>, &[u8])>> {
     let (mut parser, mut start) = (Parser::new(0), 0);
     loop {
         let rest = component.get(start..).ok_or_else(damaged)?;
-        let Ok(Chunk::Parsed { consumed, payload }) = parser.parse(rest, true) else { return Err(damaged()) };
+        let Ok(Chunk::Parsed { consumed, payload }) = parser.parse(rest, true) else {
+            return Err(damaged());
+        };
         start += consumed;
         match payload {
             Payload::CustomSection(section) if section.name() == SECTION => {
                 return Ok(Some((start - consumed..start, section.data())));
             }
-            Payload::ModuleSection { unchecked_range, .. } | Payload::ComponentSection { unchecked_range, .. } => {
+            Payload::ModuleSection { unchecked_range, .. }
+            | Payload::ComponentSection { unchecked_range, .. } => {
                 start += (unchecked_range.end - unchecked_range.start) as usize;
             }
             Payload::End(_) => return Ok(None),

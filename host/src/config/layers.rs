@@ -19,11 +19,36 @@ pub struct Layers {
     settings: BTreeMap<Vec<String>, (Value, String)>,
 }
 
+/// The settings that flags make.
+#[derive(Debug, Clone, Default)]
+pub struct Overrides {
+    /// Each flag, with the top-level key that it sets.
+    settings: Vec<(&'static str, &'static str, serde_json::Value)>,
+    /// Forget every model that a lower layer names.
+    pub no_model: bool,
+}
+
+impl Overrides {
+    /// Sets `key`, if the flag was given.
+    pub fn set(
+        &mut self,
+        flag: &'static str,
+        key: &'static str,
+        value: Option<impl serde::Serialize>,
+    ) {
+        self.settings.extend(value.map(|value| (flag, key, serde_json::json!(value))));
+    }
+}
+
 impl Layers {
     /// Every layer but the flags.
     pub fn read(home: &Home, steering: &Steering) -> Result<Layers> {
         let mut layers = Layers { settings: BTreeMap::new() };
-        layers.add("default", Table::try_from(Config::default()).expect("the defaults are a table"), &[]);
+        layers.add(
+            "default",
+            Table::try_from(Config::default()).expect("the defaults are a table"),
+            &[],
+        );
         let user_file = home.config_file();
         if let Some(text) = files::read_optional(&user_file)? {
             let origin = user_file.display().to_string();
@@ -39,13 +64,28 @@ impl Layers {
         Ok(layers)
     }
 
+    pub fn overridden(mut self, overrides: &Overrides) -> Result<Layers> {
+        for (flag, key, value) in &overrides.settings {
+            self.set(flag, key, Some(value))?;
+        }
+        if overrides.no_model {
+            self.settings
+                .retain(|key, _| !matches!(key[0].as_str(), "model" | "tiers" | "challenger"));
+        }
+        Ok(self)
+    }
+
     /// Sets a top-level key from a flag or variable named `origin`, if it was given.
-    pub fn set(&mut self, origin: &str, key: &str, value: Option<impl serde::Serialize>) -> Result<()> {
+    fn set(&mut self, origin: &str, key: &str, value: Option<impl serde::Serialize>) -> Result<()> {
         let Some(value) = value else { return Ok(()) };
         let invalid = |cause: &str| Error::input(format!("{origin}: {cause}"));
         let value = Value::try_from(value).map_err(|cause| invalid(&cause.to_string()))?;
         let table = Table::from_iter([(key.to_owned(), value)]);
-        table.clone().try_into::<Config>().map_err(|cause| invalid(cause.message()))?.validate(origin)?;
+        table
+            .clone()
+            .try_into::<Config>()
+            .map_err(|cause| invalid(cause.message()))?
+            .validate(origin)?;
         // Whoever names a local model for one run must not find some tier still sent elsewhere.
         if key == "model" {
             self.settings.retain(|key, _| key[0] != "tiers" && key[0] != "challenger");
@@ -69,17 +109,23 @@ impl Layers {
         for (key, (value, _)) in &self.settings {
             insert(&mut root, key, value.clone());
         }
-        root.try_into().map_err(|cause: toml::de::Error| Error::input(format!("the configuration is invalid: {}", cause.message())))
+        root.try_into().map_err(|cause: toml::de::Error| {
+            Error::input(format!("the configuration is invalid: {}", cause.message()))
+        })
     }
 
     /// Each setting's key, value and origin. Headers may hold credentials, so they are not shown.
     pub fn explain(&self) -> Vec<[String; 3]> {
-        let quoted = |part: &String| match part.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b)) {
+        let quoted = |part: &String| match part
+            .bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b))
+        {
             true => part.clone(),
             false => format!("{part:?}"),
         };
         let row = |(key, (value, origin)): (&Vec<String>, &(Value, String))| {
-            let is_header = key[0] == "providers" && key.get(2).is_some_and(|part| part == "headers");
+            let is_header =
+                key[0] == "providers" && key.get(2).is_some_and(|part| part == "headers");
             let value = if is_header { "(hidden)".into() } else { value.to_string() };
             [key.iter().map(quoted).collect::<Vec<_>>().join("."), value, origin.clone()]
         };
@@ -106,11 +152,16 @@ fn parse(origin: &str, text: &str) -> Result<Table> {
 
 fn refuse_user_keys(table: &Table, home: &Home) -> Result<()> {
     let known = serde_json::to_value(Config::default()).expect("settings are plain data");
-    match table.keys().find(|key| known.get(key).is_some() && !REPOSITORY_KEYS.contains(&key.as_str())) {
+    match table
+        .keys()
+        .find(|key| known.get(key).is_some() && !REPOSITORY_KEYS.contains(&key.as_str()))
+    {
         None => Ok(()),
-        Some(key) => Err(Error::input(format!("{REPOSITORY_FILE} may not set `{key}`")).help(format!(
-            "a repository cannot choose where its code is sent or what is spent; set it in {}",
-            home.config_file().display()
-        ))),
+        Some(key) => {
+            Err(Error::input(format!("{REPOSITORY_FILE} may not set `{key}`")).help(format!(
+                "a repository cannot choose where its code is sent or what is spent; set it in {}",
+                home.config_file().display()
+            )))
+        }
     }
 }

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::layers::{Layers, REPOSITORY_FILE};
+pub use self::layers::{Layers, Overrides, REPOSITORY_FILE};
 pub use self::models::{Api, ModelId, Price, ProviderConfig, SchemaSupport};
 pub use self::tuning::{PathTuning, Tuning};
 use crate::domain::{Digest, Globs, Kind, Mode, Severity, Tier};
@@ -71,8 +71,17 @@ pub struct Config {
 
 /// The keys that a repository may set. The others decide where code is sent or what is spent.
 const REPOSITORY_KEYS: &[&str] = &[
-    "mode", "fail-on", "block-threshold", "block-on-evidence", "challenge", "governance", "archive",
-    "ignore", "kinds", "lenses", "paths",
+    "mode",
+    "fail-on",
+    "block-threshold",
+    "block-on-evidence",
+    "challenge",
+    "governance",
+    "archive",
+    "ignore",
+    "kinds",
+    "lenses",
+    "paths",
 ];
 
 impl Default for Config {
@@ -108,14 +117,28 @@ impl Default for Config {
 impl Config {
     /// Checks what types cannot. `origin` names the layer in errors.
     fn validate(&self, origin: &str) -> Result<()> {
-        let tunings = || self.lenses.values().chain(self.paths.iter().flat_map(|path| path.lenses.values()));
+        let tunings =
+            || self.lenses.values().chain(self.paths.iter().flat_map(|path| path.lenses.values()));
         let mut timeouts = tunings().filter_map(|tuning| tuning.timeout).chain([self.timeout]);
-        let mut limits = self.providers.values().filter_map(|provider| provider.concurrency).chain([self.concurrency]);
+        let mut limits = self
+            .providers
+            .values()
+            .filter_map(|provider| provider.concurrency)
+            .chain([self.concurrency]);
         let mut amounts = self.prices.values().flat_map(Price::amounts).chain(self.max_cost);
         let rules = [
-            (self.block_threshold > 0.0 && self.block_threshold <= 1.0, "`block-threshold` must be above 0 and at most 1"),
-            (tunings().filter_map(|t| t.weight).all(|w| (0.0..=100.0).contains(&w)), "`weight` must be from 0 to 100"),
-            (timeouts.all(|seconds| (1..=86_400).contains(&seconds)), "`timeout` must be from 1 to 86400 seconds"),
+            (
+                self.block_threshold > 0.0 && self.block_threshold <= 1.0,
+                "`block-threshold` must be above 0 and at most 1",
+            ),
+            (
+                tunings().filter_map(|t| t.weight).all(|w| (0.0..=100.0).contains(&w)),
+                "`weight` must be from 0 to 100",
+            ),
+            (
+                timeouts.all(|seconds| (1..=86_400).contains(&seconds)),
+                "`timeout` must be from 1 to 86400 seconds",
+            ),
             (limits.all(|most| (1..=1024).contains(&most)), "`concurrency` must be from 1 to 1024"),
             (amounts.all(|amount| amount >= 0.0), "prices and `max-cost` cannot be negative"),
         ];
@@ -131,7 +154,13 @@ impl Config {
 
     /// The model for a tier. Where only other tiers have one, the nearest of those serves.
     pub fn model_for(&self, tier: Tier) -> Option<&ModelId> {
-        let nearest = || self.tiers.range(tier..).next().or(self.tiers.iter().next_back()).map(|(_, model)| model);
+        let nearest = || {
+            self.tiers
+                .range(tier..)
+                .next()
+                .or(self.tiers.iter().next_back())
+                .map(|(_, model)| model)
+        };
         self.tiers.get(&tier).or(self.model.as_ref()).or_else(nearest)
     }
 
@@ -146,7 +175,12 @@ impl Config {
 
     /// The severity from which a counted finding of `lens` in `path` fails the run.
     pub fn fail_on_for(&self, lens: &str, path: &str) -> Option<Severity> {
-        let by_path = self.paths.iter().rev().filter(|entry| entry.globs.matches(path)).find_map(|entry| entry.fail_on);
+        let by_path = self
+            .paths
+            .iter()
+            .rev()
+            .filter(|entry| entry.globs.matches(path))
+            .find_map(|entry| entry.fail_on);
         self.tuning(lens, path).fail_on.or(by_path).or(self.fail_on)
     }
 

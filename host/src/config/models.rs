@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::domain::words;
 
 /// `PROVIDER/NAME`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "String")]
 pub struct ModelId(String);
 
@@ -100,6 +102,8 @@ pub struct Price {
 
 impl Price {
     pub(super) fn amounts(&self) -> impl Iterator<Item = f64> {
-        [Some(self.input), Some(self.output), self.cache_read, self.cache_write].into_iter().flatten()
+        [Some(self.input), Some(self.output), self.cache_read, self.cache_write]
+            .into_iter()
+            .flatten()
     }
 }

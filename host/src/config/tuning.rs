@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Config;
+use crate::catalog::Powers;
 use crate::domain::{Globs, Severity, Tier};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -68,8 +69,45 @@ impl Config {
     /// How `lens` is tuned for one file.
     pub fn tuning(&self, lens: &str, path: &str) -> Tuning {
         let by_path = self.paths.iter().filter(|entry| entry.globs.matches(path));
-        let layers = self.lenses.get(lens).into_iter().chain(by_path.filter_map(|entry| entry.lenses.get(lens)));
+        let layers = self
+            .lenses
+            .get(lens)
+            .into_iter()
+            .chain(by_path.filter_map(|entry| entry.lenses.get(lens)));
         layers.fold(Tuning::default(), Tuning::overlaid)
+    }
+
+    /// One tuning for a lens that reviews files with these: the strongest powers of any of them.
+    pub fn strongest_tuning<'a>(
+        &self,
+        lens: &str,
+        grants: &Powers,
+        by_file: impl Iterator<Item = &'a Tuning>,
+    ) -> Tuning {
+        let stronger = |mut all: Tuning, other: &Tuning| {
+            let unseen = |known: &[String], more: &[String]| {
+                more.iter().filter(|item| !known.contains(item)).cloned().collect::<Vec<_>>()
+            };
+            all.extra_questions.extend(unseen(&all.extra_questions, &other.extra_questions));
+            all.extra_red_lines.extend(unseen(&all.extra_red_lines, &other.extra_red_lines));
+            Tuning {
+                enabled: all.enabled.max(other.enabled),
+                weight: Some(
+                    all.weight.unwrap_or(grants.weight).max(other.weight.unwrap_or(grants.weight)),
+                ),
+                veto: Some(all.veto.unwrap_or(grants.veto) || other.veto.unwrap_or(grants.veto)),
+                required: all.required.max(other.required),
+                tier: all.tier.max(other.tier),
+                timeout: all.timeout.max(other.timeout),
+                questions: all.questions.or_else(|| other.questions.clone()),
+                red_lines: all.red_lines.or_else(|| other.red_lines.clone()),
+                settings: other.settings.clone().into_iter().chain(all.settings).collect(),
+                ..all
+            }
+        };
+        let mut by_file = by_file.peekable();
+        let first = by_file.peek().copied().or(self.lenses.get(lens)).cloned().unwrap_or_default();
+        by_file.fold(first, stronger)
     }
 
     /// Every lens that is tuned anywhere.

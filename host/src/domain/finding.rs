@@ -133,7 +133,88 @@ pub struct Finding {
     pub anchor: Anchor,
 }
 
+/// A finding that a person has dismissed: one occurrence, for as long as its code stays the same.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Dismissed {
+    pub id: String,
+    pub title: String,
+    #[serde(flatten)]
+    pub dismissal: Dismissal,
+    pub class: Class,
+    #[serde(flatten)]
+    pub cited: Citation,
+    pub anchor: Anchor,
+}
+
 impl Finding {
+    /// An unverified finding with no words, authors or history.
+    pub fn bare(
+        source: Source,
+        severity: Severity,
+        class: Class,
+        at: Span,
+        state: State,
+    ) -> Finding {
+        Finding {
+            id: String::new(),
+            lenses: Vec::new(),
+            source,
+            rule: String::new(),
+            severity,
+            class,
+            tier: 3,
+            counted: false,
+            state,
+            times_flagged: 1,
+            at,
+            quote: String::new(),
+            title: String::new(),
+            detail: String::new(),
+            fix: String::new(),
+            pre_existing: false,
+            authors: Vec::new(),
+            cause: None,
+            replacement: None,
+            refutation: None,
+            dismissal: None,
+            first_flagged: None,
+            escalated: false,
+            stuck: false,
+            excerpt: Excerpt::default(),
+            anchor: Anchor::default(),
+        }
+    }
+
+    pub fn is_id(text: &str) -> bool {
+        text.len() == 12 && text.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
+    }
+
+    /// Whether it is open and has counted in some review, so that later ones follow it up.
+    pub fn is_outstanding(&self) -> bool {
+        self.state.is_open() && self.first_flagged.is_some()
+    }
+
+    /// An author's severity after escalation: one step up, but never to critical by age alone.
+    pub fn aged(&self, severity: Severity) -> Severity {
+        match severity {
+            Severity::Info if self.escalated => Severity::Minor,
+            Severity::Minor if self.escalated => Severity::Major,
+            _ => severity,
+        }
+    }
+
+    pub fn dismissed(&self, dismissal: Dismissal) -> Dismissed {
+        let cited = Citation { at: self.at.clone(), quote: self.quote.clone() };
+        Dismissed {
+            id: self.id.clone(),
+            title: self.title.clone(),
+            dismissal,
+            class: self.class,
+            cited,
+            anchor: self.anchor.clone(),
+        }
+    }
+
     /// Sets the state, and with it whether the finding counts.
     pub fn set_state(&mut self, state: State) {
         self.state = state;
@@ -151,6 +232,12 @@ pub trait Sources {
 
     /// Whether `at` overlaps or adjoins a changed line.
     fn in_change(&self, at: &Span) -> bool;
+
+    /// Whether the change adds any line of `at`.
+    fn is_added(&self, at: &Span) -> bool;
+
+    /// Whether a file that cannot be read is known not to exist.
+    fn knows(&self, path: &str) -> bool;
 
     /// The same lines after the change, if the change left them as they were.
     fn surviving(&self, at: &Span) -> Option<Span>;

@@ -20,7 +20,8 @@ impl Globs {
             if glob.starts_with('!') {
                 return Err(format!("the glob `{glob}` is negated, which is not supported"));
             }
-            fast_glob::validate(glob).map_err(|cause| format!("the glob `{glob}` is invalid: {cause}"))?;
+            fast_glob::validate(glob)
+                .map_err(|cause| format!("the glob `{glob}` is invalid: {cause}"))?;
             let bare = glob.strip_suffix('/').unwrap_or(glob);
             let anchored = match bare.strip_prefix("./").or(bare.strip_prefix('/')) {
                 Some(rest) if rest.starts_with('!') => format!("\\{rest}"),
@@ -62,7 +63,9 @@ impl Globs {
     /// What every matching path starts with, which narrows a look-up in a sorted list.
     pub fn prefix(&self) -> &str {
         match &self.expanded[..] {
-            [_, only] => only.split(['*', '?', '[', '{', '\\']).next().unwrap_or("").trim_end_matches('/'),
+            [_, only] => {
+                only.split(['*', '?', '[', '{', '\\']).next().unwrap_or("").trim_end_matches('/')
+            }
             _ => "",
         }
     }

@@ -25,6 +25,11 @@ pub const DISMISSALS_FOLDER: &str = ".prism/dismissals";
 /// Where lessons of earlier escalations are kept, relative to the repository.
 pub const DEBRIEF_QUEUE: &str = "governance/debrief_queue.jsonl";
 
+/// Dates in the archive and in dismissals are in UTC, so that they mean the same to everyone.
+pub fn today() -> jiff::civil::Date {
+    jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC).date()
+}
+
 /// `text` on one line, cut to at most `most` characters.
 pub fn one_line(text: &str, most: usize) -> String {
     clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), most)

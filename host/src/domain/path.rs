@@ -6,8 +6,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 /// A relative path with `/` between its parts that cannot leave the repository.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(try_from = "String")]
 pub struct RepoPath(String);
 
@@ -22,7 +23,8 @@ impl RepoPath {
 
     /// `path` relative to `root`, if it lies below it.
     pub fn below(root: &Path, path: &Path) -> Option<RepoPath> {
-        let parts: Vec<_> = path.strip_prefix(root).ok()?.iter().map(|p| p.to_string_lossy()).collect();
+        let parts: Vec<_> =
+            path.strip_prefix(root).ok()?.iter().map(|p| p.to_string_lossy()).collect();
         RepoPath::new(&parts.join("/"))
     }
 

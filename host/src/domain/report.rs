@@ -69,7 +69,7 @@ pub struct Provenance {
     pub subject: String,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct LensReport {
     pub name: String,
     pub digest: String,
@@ -138,6 +138,20 @@ pub struct Usage {
     pub reused_answers: u64,
 }
 
+impl Usage {
+    /// What was used since a running total stood at `before`.
+    pub fn since(self, before: Usage) -> Usage {
+        Usage {
+            calls: self.calls - before.calls,
+            input_tokens: self.input_tokens - before.input_tokens,
+            cached_tokens: self.cached_tokens - before.cached_tokens,
+            output_tokens: self.output_tokens - before.output_tokens,
+            cost: self.cost.map(|cost| cost - before.cost.unwrap_or(0.0)),
+            reused_answers: self.reused_answers - before.reused_answers,
+        }
+    }
+}
+
 impl std::ops::AddAssign for Usage {
     fn add_assign(&mut self, other: Usage) {
         self.cost = match (self.calls, other.calls) {
@@ -161,6 +175,9 @@ pub struct PriorReview {
     pub verdict: Option<Verdict>,
     pub open: u32,
     pub fixed: u32,
+    /// Only for a review of another topic, which a search of the archive found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topic: Option<Topic>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

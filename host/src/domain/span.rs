@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::Side;
 
 /// Lines of one file, counted from 1, both ends included.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
+)]
 pub struct Span {
     /// As cited. Only in a verified finding is it known to name a file of the repository.
     pub path: String,

@@ -9,8 +9,9 @@ use super::Digest;
 const LONGEST: usize = 60;
 
 /// Up to 60 of `a-z`, `0-9` and `-`: never empty, never a path.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-#[derive(Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+)]
 #[serde(from = "String")]
 pub struct Topic(String);
 

@@ -94,10 +94,11 @@ words!(Verdict {
 
 words!(Basis { Model = "model", DeterministicFallback = "deterministic-fallback" });
 
-words!(LensStatus {
+words!(#[derive(Default)] LensStatus {
     Answered = "answered",
     /// Only its pre-checks ran.
     Checked = "checked",
+    #[default]
     Skipped = "skipped",
     Failed = "failed",
     TimedOut = "timed-out",

@@ -69,7 +69,12 @@ pub(super) struct Reservation<'a> {
 
 impl Budget {
     pub fn new(config: &Config) -> Budget {
-        Budget { max_cost: config.max_cost, max_tokens: config.max_tokens, ledger: Mutex::default(), settled: Notify::new() }
+        Budget {
+            max_cost: config.max_cost,
+            max_tokens: config.max_tokens,
+            ledger: Mutex::default(),
+            settled: Notify::new(),
+        }
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -78,9 +83,18 @@ impl Budget {
 
     /// Waits until the worst case fits. Once no other call can give anything back, the answer's
     /// cap is lowered to what is left.
-    pub async fn reserve(&self, input: u64, output: u64, price: Option<Price>) -> Result<Reservation<'_>, Failure> {
+    pub async fn reserve(
+        &self,
+        input: u64,
+        output: u64,
+        price: Option<Price>,
+    ) -> Result<Reservation<'_>, Failure> {
         let dearest_input = price.is_some_and(|price| price.cache_write > Some(price.input));
-        let request = Tokens { input, cache_write: if dearest_input { input } else { 0 }, ..Tokens::default() };
+        let request = Tokens {
+            input,
+            cache_write: if dearest_input { input } else { 0 },
+            ..Tokens::default()
+        };
         loop {
             let settled = self.settled.notified();
             {
@@ -102,11 +116,22 @@ impl Budget {
     }
 
     /// How many output tokens could follow `request`, and the limit that says so.
-    fn room_for_answer(&self, ledger: &Ledger, request: Tokens, price: Option<Price>) -> (u64, String) {
-        let by_tokens = self.max_tokens.map(|most| (most.saturating_sub(ledger.tokens + request.input), format!("--max-tokens {most}")));
+    fn room_for_answer(
+        &self,
+        ledger: &Ledger,
+        request: Tokens,
+        price: Option<Price>,
+    ) -> (u64, String) {
+        let by_tokens = self.max_tokens.map(|most| {
+            (most.saturating_sub(ledger.tokens + request.input), format!("--max-tokens {most}"))
+        });
         let by_cost = self.max_cost.zip(price).map(|(most, price)| {
             let left = most - ledger.cost - request.cost(&price);
-            let room = if left >= 0.0 && price.output == 0.0 { f64::MAX } else { left * 1e6 / price.output };
+            let room = if left >= 0.0 && price.output == 0.0 {
+                f64::MAX
+            } else {
+                left * 1e6 / price.output
+            };
             (room as u64, format!("--max-cost {most}"))
         });
         by_tokens.into_iter().chain(by_cost).min().unwrap_or((u64::MAX, String::new()))
@@ -122,8 +147,11 @@ impl Reservation<'_> {
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         let mut ledger = self.budget.ledger();
-        ledger.tokens = ledger.tokens + self.used.input + self.used.output - self.worst.input - self.worst.output;
-        ledger.cost += self.price.map_or(0.0, |price| self.used.cost(&price) - self.worst.cost(&price));
+        ledger.tokens = ledger.tokens + self.used.input + self.used.output
+            - self.worst.input
+            - self.worst.output;
+        ledger.cost +=
+            self.price.map_or(0.0, |price| self.used.cost(&price) - self.worst.cost(&price));
         ledger.under_way -= 1;
         self.budget.settled.notify_waiters();
     }

@@ -16,21 +16,39 @@ pub(super) async fn run(command: &[String], prompt: &str) -> Result<String, Fail
     let cannot = |cause: io::Error| Failure::Fatal(format!("cannot run `{name}`: {cause}"));
     let folder = tempfile::tempdir().map_err(cannot)?;
     let mut program = Command::new(name);
-    program.args(&command[1..]).current_dir(folder.path()).env("PWD", folder.path()).kill_on_drop(true);
+    program
+        .args(&command[1..])
+        .current_dir(folder.path())
+        .env("PWD", folder.path())
+        .kill_on_drop(true);
     // Set in a git hook, these would lead the program back to the repository.
     for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         program.env_remove(inherited);
     }
-    let mut child = program.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(cannot)?;
-    let (mut input, output, errors) = (child.stdin.take().expect("piped"), child.stdout.take(), child.stderr.take());
+    let mut child = program
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .map_err(cannot)?;
+    let (mut input, output, errors) =
+        (child.stdin.take().expect("piped"), child.stdout.take(), child.stderr.take());
     // A program may answer without reading everything.
     let feed = async move { input.write_all(prompt.as_bytes()).await.or(Ok(())) };
     let failed = |cause: io::Error| Failure::Failed(format!("`{name}` failed: {cause}"));
-    let ((), output, errors) = tokio::try_join!(feed, drain(output), drain(errors)).map_err(failed)?;
+    let ((), output, errors) =
+        tokio::try_join!(feed, drain(output), drain(errors)).map_err(failed)?;
     let status = child.wait().await.map_err(failed)?;
     if !status.success() {
-        let last_words = errors.lines().chain(output.lines()).rfind(|line| !line.trim().is_empty()).unwrap_or_default();
-        return Err(Failure::Failed(format!("`{name}` ended with {status}: {}", one_line(last_words, 300))));
+        let last_words = errors
+            .lines()
+            .chain(output.lines())
+            .rfind(|line| !line.trim().is_empty())
+            .unwrap_or_default();
+        return Err(Failure::Failed(format!(
+            "`{name}` ended with {status}: {}",
+            one_line(last_words, 300)
+        )));
     }
     Ok(output)
 }
@@ -39,7 +57,10 @@ async fn drain(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<String> {
     let mut bytes = Vec::new();
     pipe.expect("piped").take(LARGEST_RESPONSE as u64 + 1).read_to_end(&mut bytes).await?;
     if bytes.len() > LARGEST_RESPONSE {
-        return Err(io::Error::other(format!("it printed more than {} MiB", LARGEST_RESPONSE >> 20)));
+        return Err(io::Error::other(format!(
+            "it printed more than {} MiB",
+            LARGEST_RESPONSE >> 20
+        )));
     }
     Ok(files::decode(&bytes).into_owned())
 }

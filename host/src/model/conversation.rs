@@ -44,14 +44,34 @@ pub struct Conversation<'a> {
 
 impl<'a> Conversation<'a> {
     /// `name` labels the conversation in progress events and exchange files.
-    pub fn new(gateway: &'a Gateway, name: &str, model: &ModelId, timeout: u64, request: Request) -> Conversation<'a> {
-        let leg = Leg { name: name.into(), model: model.clone(), timeout, deadline: None, usage: Usage::default(), keys: vec![] };
-        Conversation { gateway, toolbox: None, leg, request, served: String::new(), read: Vec::new() }
+    pub fn new(
+        gateway: &'a Gateway,
+        name: &str,
+        model: &ModelId,
+        timeout: u64,
+        request: Request,
+    ) -> Conversation<'a> {
+        let leg = Leg {
+            name: name.into(),
+            model: model.clone(),
+            timeout,
+            deadline: None,
+            usage: Usage::default(),
+            keys: vec![],
+        };
+        Conversation {
+            gateway,
+            toolbox: None,
+            leg,
+            request,
+            served: String::new(),
+            read: Vec::new(),
+        }
     }
 
     /// Offers tools, if the model can call them.
     pub fn with_tools(mut self, toolbox: &'a dyn Toolbox) -> Conversation<'a> {
-        if self.gateway.provider(&self.leg.model).tools && self.gateway.tool_turns > 0 {
+        if self.gateway.offers_tools(&self.leg.model) {
             (self.request.tools, self.toolbox) = (toolbox.tools(), Some(toolbox));
         }
         self
@@ -62,7 +82,10 @@ impl<'a> Conversation<'a> {
     }
 
     /// The model's answer, as `parse` reads it. If it cannot be read, the model is told why, once.
-    pub async fn answer<T>(&mut self, parse: impl Fn(&str) -> Result<T, String>) -> Result<T, Failure> {
+    pub async fn answer<T>(
+        &mut self,
+        parse: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<T, Failure> {
         let (leg, progress) = (self.leg.name.clone(), &self.gateway.progress);
         progress.emit(Event::LegStart { leg: leg.clone(), model: self.leg.model.to_string() });
         let answer = self.parsed(parse).await;
@@ -72,7 +95,11 @@ impl<'a> Conversation<'a> {
     }
 
     /// Asks one more thing, with all that was said in mind.
-    pub async fn follow_up<T>(&mut self, words: String, parse: impl Fn(&str) -> Result<T, String>) -> Result<T, Failure> {
+    pub async fn follow_up<T>(
+        &mut self,
+        words: String,
+        parse: impl Fn(&str) -> Result<T, String>,
+    ) -> Result<T, Failure> {
         self.request.turns.push(Turn::User(words));
         self.answer(parse).await
     }
@@ -83,20 +110,30 @@ impl<'a> Conversation<'a> {
             Ok(answer) => return Ok(answer),
             Err(problem) => one_line(&problem, 300),
         };
-        self.gateway.progress.trace(&self.leg.name, "the answer was unusable; asking for a repair".into());
-        self.request.turns.push(Turn::User(format!(include_str!("../../prompts/repair.md"), problem = problem)));
+        self.gateway
+            .progress
+            .trace(&self.leg.name, "the answer was unusable; asking for a repair".into());
+        self.request
+            .turns
+            .push(Turn::User(format!(include_str!("../../prompts/repair.md"), problem = problem)));
         self.request.closing = true;
         parse(&self.final_text().await?).map_err(|problem| {
             // A rerun must ask again, not meet the same nonsense in the cache.
             self.leg.keys[asked_before..].iter().for_each(|key| self.gateway.cache.forget(key));
-            Failure::Failed(format!("the answer was unusable even after a repair: {}", one_line(&problem, 200)))
+            Failure::Failed(format!(
+                "the answer was unusable even after a repair: {}",
+                one_line(&problem, 200)
+            ))
         })
     }
 
     async fn final_text(&mut self) -> Result<String, Failure> {
         loop {
             let reply = self.gateway.ask(&mut self.leg, &self.request).await?;
-            self.served = one_line(if reply.model.is_empty() { self.leg.model.name() } else { &reply.model }, 100);
+            self.served = one_line(
+                if reply.model.is_empty() { self.leg.model.name() } else { &reply.model },
+                100,
+            );
             let (text, calls) = (reply.text.clone(), reply.calls.clone());
             self.request.turns.push(Turn::Model(reply));
             let problem = match self.toolbox.filter(|_| !self.request.closing) {
@@ -115,7 +152,8 @@ impl<'a> Conversation<'a> {
 
     fn run_tools(&mut self, toolbox: &dyn Toolbox, calls: Vec<ToolCall>) {
         let provider = self.gateway.provider(&self.leg.model);
-        let context = provider.context_tokens.saturating_sub(provider.output_tokens) * BYTES_PER_TOKEN;
+        let context =
+            provider.context_tokens.saturating_sub(provider.output_tokens) * BYTES_PER_TOKEN;
         let free = (context as usize).saturating_sub(self.request.bytes());
         let room = (free / 2 / calls.len().min(MOST_CALLS_A_TURN)).min(LARGEST_TOOL_RESULT);
         let mut results = Vec::new();
@@ -130,7 +168,8 @@ impl<'a> Conversation<'a> {
             results.push((call, result));
         }
         self.request.turns.push(Turn::Results(results));
-        let turns = self.request.turns.iter().filter(|turn| matches!(turn, Turn::Results(_))).count();
+        let turns =
+            self.request.turns.iter().filter(|turn| matches!(turn, Turn::Results(_))).count();
         self.request.closing = turns >= self.gateway.tool_turns as usize || room < 1_000;
     }
 }
@@ -141,7 +180,8 @@ pub fn json_answer<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     let text = text.trim();
     let thought = text.strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
     let text = thought.map_or(text, |(_, answer)| answer.trim());
-    let fenced = text.strip_prefix("```").and_then(|rest| rest.split_once('\n')?.1.strip_suffix("```"));
+    let fenced =
+        text.strip_prefix("```").and_then(|rest| rest.split_once('\n')?.1.strip_suffix("```"));
     let text = fenced.unwrap_or(text).trim();
     if !text.starts_with('{') {
         return Err("it is not a JSON object".into());

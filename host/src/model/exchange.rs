@@ -34,19 +34,41 @@ impl Exchange {
     }
 
     /// The answer to `prompt`; without one, its request file is written.
-    pub(super) fn answer(&self, leg: &str, model: &ModelId, prompt: &str) -> Result<String, Failure> {
-        let stem = format!("{}-{}", Topic::new(leg), Digest::of_parts([&model.to_string(), prompt]).short());
-        let (request, answer) = (self.folder.join(format!("{stem}.request.md")), format!("{stem}.answer.json"));
+    pub(super) fn answer(
+        &self,
+        leg: &str,
+        model: &ModelId,
+        prompt: &str,
+    ) -> Result<String, Failure> {
+        let stem = format!(
+            "{}-{}",
+            Topic::new(leg),
+            Digest::of_parts([&model.to_string(), prompt]).short()
+        );
+        let (request, answer) =
+            (self.folder.join(format!("{stem}.request.md")), format!("{stem}.answer.json"));
         let answer_file = self.folder.join(&answer);
         if answer_file.metadata().is_ok_and(|file| file.len() > LARGEST_RESPONSE as u64) {
-            return Err(Failure::Failed(format!("{answer} is larger than {} MiB", LARGEST_RESPONSE >> 20)));
+            return Err(Failure::Failed(format!(
+                "{answer} is larger than {} MiB",
+                LARGEST_RESPONSE >> 20
+            )));
         }
-        let written = files::read_optional(&answer_file).map_err(|error| Failure::Failed(error.message))?;
+        let written =
+            files::read_optional(&answer_file).map_err(|error| Failure::Failed(error.message))?;
         if let Some(text) = written.filter(|text| !text.trim().is_empty()) {
             return Ok(text);
         }
-        let meant_for = if *model == Exchange::default_model() { String::new() } else { format!(" It is meant for {model}.") };
-        let header = format!(include_str!("../../prompts/exchange.md"), answer = answer, meant_for = meant_for);
+        let meant_for = if *model == Exchange::default_model() {
+            String::new()
+        } else {
+            format!(" It is meant for {model}.")
+        };
+        let header = format!(
+            include_str!("../../prompts/exchange.md"),
+            answer = answer,
+            meant_for = meant_for
+        );
         files::replace(&request, format!("{header}\n{prompt}").as_bytes())
             .map_err(|cause| Failure::Fatal(Error::file("write", &request, cause).message))?;
         self.pending().insert(request);
@@ -57,7 +79,8 @@ impl Exchange {
     pub fn waiting(&self) -> Error {
         let pending = self.pending();
         let list: String = pending.iter().map(|path| format!("\n{}", path.display())).collect();
-        Error::waiting(format!("waiting for {}:{list}", count(pending.len(), "answer")))
-            .help("answer each NAME.request.md in NAME.answer.json, then run the same command again")
+        Error::waiting(format!("waiting for {}:{list}", count(pending.len(), "answer"))).help(
+            "answer each NAME.request.md in NAME.answer.json, then run the same command again",
+        )
     }
 }

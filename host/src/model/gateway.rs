@@ -13,7 +13,9 @@ use super::cache::AnswerCache;
 use super::conversation::Leg;
 use super::provider::Route;
 use super::wire::Call;
-use super::{Exchange, Failure, Provider, Reply, Request, Tokens, command, estimate_tokens, http, transcript};
+use super::{
+    Exchange, Failure, Provider, Reply, Request, Tokens, command, estimate_tokens, http, transcript,
+};
 use crate::config::{Config, ModelId, Price};
 use crate::domain::{Digest, Usage};
 use crate::error::{Error, Result};
@@ -49,10 +51,11 @@ impl Gateway {
         progress: &Arc<Progress>,
         exchange: Option<Exchange>,
         answers: Option<PathBuf>,
+        need_keys: bool,
     ) -> Result<Gateway> {
         let (mut providers, mut provider_slots) = (BTreeMap::new(), HashMap::new());
         for model in config.models() {
-            let provider = Provider::resolve(config, model, exchange.is_some(), true)?;
+            let provider = Provider::resolve(config, model, exchange.is_some(), need_keys)?;
             if config.max_cost.is_some() && !config.prices.contains_key(model) {
                 return Err(Error::input(format!("--max-cost needs the price of {model}, which is unknown"))
                     .help(format!("set `input` and `output` under [prices.\"{model}\"] in your config.toml, or use --max-tokens")));
@@ -60,7 +63,11 @@ impl Gateway {
             if matches!(provider.route, Route::Http(_)) {
                 egress.prepare()?;
             }
-            provider_slots.extend(provider.concurrency.map(|most| (model.provider().to_owned(), Semaphore::new(most))));
+            provider_slots.extend(
+                provider
+                    .concurrency
+                    .map(|most| (model.provider().to_owned(), Semaphore::new(most))),
+            );
             providers.insert(model.clone(), provider);
         }
         Ok(Gateway {
@@ -87,6 +94,10 @@ impl Gateway {
         &self.providers[model]
     }
 
+    pub fn offers_tools(&self, model: &ModelId) -> bool {
+        self.provider(model).tools && self.tool_turns > 0
+    }
+
     /// What the whole run has used so far.
     pub fn usage(&self) -> Usage {
         *self.usage.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
@@ -106,11 +117,15 @@ impl Gateway {
     pub(super) async fn ask(&self, leg: &mut Leg, request: &Request) -> Result<Reply, Failure> {
         let provider = self.provider(&leg.model);
         let route = match &provider.route {
-            Route::Http(endpoint) => serde_json::json!([endpoint.url.as_str(), endpoint.body, provider.schema]),
+            Route::Http(endpoint) => {
+                serde_json::json!([endpoint.url.as_str(), endpoint.body, provider.schema])
+            }
             Route::Command(command) => serde_json::json!(command),
             Route::Exchange => serde_json::Value::Null,
         };
-        let key = Digest::of(serde_json::to_vec(&(route, &leg.model, request)).expect("a request is plain data"));
+        let key = Digest::of(
+            serde_json::to_vec(&(route, &leg.model, request)).expect("a request is plain data"),
+        );
         leg.keys.push(key.clone());
         if let Some(reply) = self.cache.get(&key) {
             self.progress.trace(&leg.name, "answered from the cache".into());
@@ -130,10 +145,19 @@ impl Gateway {
         reply
     }
 
-    async fn send(&self, leg: &mut Leg, provider: &Provider, request: &Request) -> Result<Reply, Failure> {
+    async fn send(
+        &self,
+        leg: &mut Leg,
+        provider: &Provider,
+        request: &Request,
+    ) -> Result<Reply, Failure> {
         let input = estimate_tokens(request.bytes());
-        let Some(room) = provider.context_tokens.checked_sub(input).filter(|room| *room >= 256) else {
-            return Err(Failure::Failed(format!("about {input} tokens do not fit a context of {}", provider.context_tokens)));
+        let Some(room) = provider.context_tokens.checked_sub(input).filter(|room| *room >= 256)
+        else {
+            return Err(Failure::Failed(format!(
+                "about {input} tokens do not fit a context of {}",
+                provider.context_tokens
+            )));
         };
         let primer = self.prime(&leg.model, provider, request).await;
         let _provider_slot = match self.provider_slots.get(leg.model.provider()) {
@@ -142,14 +166,25 @@ impl Gateway {
         };
         let _slot = self.slots.acquire().await;
         let price = self.prices.get(&leg.model).copied();
-        let mut reservation = self.budget.reserve(input, provider.output_tokens.min(room), price).await?;
+        let mut reservation =
+            self.budget.reserve(input, provider.output_tokens.min(room), price).await?;
 
-        self.progress.trace(&leg.name, format!("request of about {input} tokens to {}", provider.destination()));
-        let deadline = *leg.deadline.get_or_insert(Instant::now() + Duration::from_secs(leg.timeout));
-        let reply = tokio::time::timeout_at(deadline, self.deliver(leg, provider, request, &mut reservation, primer)).await;
+        self.progress.trace(
+            &leg.name,
+            format!("request of about {input} tokens to {}", provider.destination()),
+        );
+        let deadline =
+            *leg.deadline.get_or_insert(Instant::now() + Duration::from_secs(leg.timeout));
+        let reply = tokio::time::timeout_at(
+            deadline,
+            self.deliver(leg, provider, request, &mut reservation, primer),
+        )
+        .await;
         let reply = reply.unwrap_or(Err(Failure::TimedOut(leg.timeout)));
         // Where nobody counted, the estimate stands in, so that the budget still binds.
-        if reservation.used == Tokens::default() && matches!(reply, Ok(_) | Err(Failure::TimedOut(_) | Failure::Waiting)) {
+        if reservation.used == Tokens::default()
+            && matches!(reply, Ok(_) | Err(Failure::TimedOut(_) | Failure::Waiting))
+        {
             let output = reply.as_ref().map_or(0, |reply| estimate_tokens(reply.text.len()));
             reservation.used = Tokens { input, output, ..Tokens::default() };
         }
@@ -161,12 +196,24 @@ impl Gateway {
 
     /// Lets the first request with a prefix go ahead, and holds the others until its reply begins:
     /// only then has the provider cached the prefix. Returns the first request's hold.
-    async fn prime(&self, model: &ModelId, provider: &Provider, request: &Request) -> Option<OwnedMutexGuard<bool>> {
+    async fn prime(
+        &self,
+        model: &ModelId,
+        provider: &Provider,
+        request: &Request,
+    ) -> Option<OwnedMutexGuard<bool>> {
         if !provider.cache || estimate_tokens(request.shared_bytes()) < SHORTEST_CACHED_PREFIX {
             return None;
         }
-        let prefix = Digest::of_parts([&model.to_string(), request.system, request.shared.first()?]);
-        let gate = self.primed.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).entry(prefix).or_default().clone();
+        let prefix =
+            Digest::of_parts([model.to_string().as_str(), request.system, request.shared.first()?]);
+        let gate = self
+            .primed
+            .lock()
+            .unwrap_or_else(|poisoned| poisoned.into_inner())
+            .entry(prefix)
+            .or_default()
+            .clone();
         Some(gate.lock_owned().await).filter(|primed| !**primed)
     }
 
@@ -181,28 +228,48 @@ impl Gateway {
         let endpoint = match (&provider.route, &self.exchange) {
             (Route::Http(endpoint), _) => endpoint,
             (Route::Command(words), _) => {
-                return Ok(transcript::reply(&command::run(words, &request.transcript()).await?, leg.model.name()));
+                return Ok(transcript::reply(
+                    &command::run(words, &request.transcript()).await?,
+                    leg.model.name(),
+                ));
             }
             (Route::Exchange, exchange) => {
-                let exchange = exchange.as_ref().expect("the route was chosen because there is one");
-                return Ok(transcript::reply(&exchange.answer(&leg.name, &leg.model, &request.transcript())?, leg.model.name()));
+                let exchange =
+                    exchange.as_ref().expect("the route was chosen because there is one");
+                return Ok(transcript::reply(
+                    &exchange.answer(&leg.name, &leg.model, &request.transcript())?,
+                    leg.model.name(),
+                ));
             }
         };
-        let call = Call { request, provider, model: leg.model.name(), output_cap: reservation.output_cap() };
+        let call = Call {
+            request,
+            provider,
+            model: leg.model.name(),
+            output_cap: reservation.output_cap(),
+        };
         let mut attempt = 0;
         loop {
             let heard = || {
                 primer.take().into_iter().for_each(|mut primed| *primed = true);
                 self.progress.heard(&leg.name);
             };
-            let setback = match http::attempt(&self.egress, endpoint, &call, &mut reservation.used, heard).await {
-                Ok(reply) => return Ok(reply),
-                Err(setback) => setback,
-            };
+            let setback =
+                match http::attempt(&self.egress, endpoint, &call, &mut reservation.used, heard)
+                    .await
+                {
+                    Ok(reply) => return Ok(reply),
+                    Err(setback) => setback,
+                };
             attempt += 1;
             // Others would only meet the same fault one after another.
-            let delay = setback.delay(attempt).inspect_err(|_| primer.iter_mut().for_each(|primed| **primed = true))?;
-            self.progress.trace(&leg.name, format!("attempt {attempt} failed; retrying in {:.1} s", delay.as_secs_f64()));
+            let delay = setback
+                .delay(attempt)
+                .inspect_err(|_| primer.iter_mut().for_each(|primed| **primed = true))?;
+            self.progress.trace(
+                &leg.name,
+                format!("attempt {attempt} failed; retrying in {:.1} s", delay.as_secs_f64()),
+            );
             tokio::time::sleep(delay).await;
         }
     }

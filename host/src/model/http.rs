@@ -27,26 +27,33 @@ pub(super) async fn attempt(
     let mut request = reqwest::Request::new(Method::POST, endpoint.url.clone());
     *request.headers_mut() = endpoint.headers.clone();
     *request.body_mut() = Some(body.to_string().into());
-    let mut response = egress.send(request).await.map_err(|error| match (error.kind, &error.help) {
-        (ErrorKind::Aborted, _) => Setback::Passing(error.message, None),
-        (_, Some(help)) => Setback::Final(Failure::Fatal(format!("{error}; {help}"))),
-        (_, None) => Setback::Final(Failure::Fatal(error.message)),
-    })?;
+    let mut response =
+        egress.send(request).await.map_err(|error| match (error.kind, &error.help) {
+            (ErrorKind::Aborted, _) => Setback::Passing(error.message, None),
+            (_, Some(help)) => Setback::Final(Failure::Fatal(format!("{error}; {help}"))),
+            (_, None) => Setback::Final(Failure::Fatal(error.message)),
+        })?;
 
     let (status, mut bytes) = (response.status(), Vec::new());
-    let broke = |cause: reqwest::Error| Setback::Passing(format!("the connection broke: {}", root_cause(&cause)), None);
+    let broke = |cause: reqwest::Error| {
+        Setback::Passing(format!("the connection broke: {}", root_cause(&cause)), None)
+    };
     while let Some(chunk) = response.chunk().await.map_err(broke)? {
         if status.is_success() {
             heard();
         }
         bytes.extend_from_slice(&chunk);
         if bytes.len() > LARGEST_RESPONSE {
-            return Err(Setback::failed(format!("the response is larger than {} MiB", LARGEST_RESPONSE >> 20)));
+            return Err(Setback::failed(format!(
+                "the response is larger than {} MiB",
+                LARGEST_RESPONSE >> 20
+            )));
         }
     }
     let text = String::from_utf8_lossy(&bytes);
     if !status.is_success() {
-        let text = endpoint.key.iter().fold(text.into_owned(), |text, key| text.replace(key, "(the key)"));
+        let text =
+            endpoint.key.iter().fold(text.into_owned(), |text, key| text.replace(key, "(the key)"));
         return Err(retry::of_status(status.as_u16(), response.headers(), &text));
     }
     let whole = wire::whole_response(format, &text)?;

@@ -92,7 +92,12 @@ pub enum Failure {
 }
 
 impl Request {
-    pub fn new(system: &'static str, schema: &'static Value, shared: Vec<Arc<str>>, own: String) -> Request {
+    pub fn new(
+        system: &'static str,
+        schema: &'static Value,
+        shared: Vec<Arc<str>>,
+        own: String,
+    ) -> Request {
         Request { system, shared, own, schema, tools: &[], turns: Vec::new(), closing: false }
     }
 

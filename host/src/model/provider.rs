@@ -8,8 +8,17 @@ use crate::config::{Api, Config, ModelId, ProviderConfig, SchemaSupport};
 use crate::error::{Error, Result};
 use crate::home::variable;
 
-const PRESETS: [&str; 9] =
-    ["anthropic", "openai", "gemini", "azure", "bedrock", "openrouter", "deepseek", "ollama", "compatible"];
+const PRESETS: [&str; 9] = [
+    "anthropic",
+    "openai",
+    "gemini",
+    "azure",
+    "bedrock",
+    "openrouter",
+    "deepseek",
+    "ollama",
+    "compatible",
+];
 
 /// How one model is reached, and what it can do.
 pub struct Provider {
@@ -40,22 +49,37 @@ pub struct Endpoint {
 impl Provider {
     /// With `exchange`, the model keeps its configured size but is reached through files.
     /// Without `need_key`, a missing key is no error, as in a dry run.
-    pub fn resolve(config: &Config, model: &ModelId, exchange: bool, need_key: bool) -> Result<Provider> {
+    pub fn resolve(
+        config: &Config,
+        model: &ModelId,
+        exchange: bool,
+        need_key: bool,
+    ) -> Result<Provider> {
         let name = model.provider();
         let (preset, own) = (preset(model), config.providers.get(name));
         if preset.is_none() && own.is_none() && !exchange {
-            return Err(Error::unknown("provider", name, PRESETS.into_iter().chain(config.providers.keys().map(String::as_str))));
+            return Err(Error::unknown(
+                "provider",
+                name,
+                PRESETS.into_iter().chain(config.providers.keys().map(String::as_str)),
+            ));
         }
         let settings = overlay(preset.unwrap_or_default(), own.cloned().unwrap_or_default());
         let route = match &settings.command {
             _ if exchange => Route::Exchange,
-            Some(command) if command.is_empty() => return Err(Error::input(format!("the command of provider `{name}` is empty"))),
-            Some(command) => Route::Command(command.iter().map(|word| word.replace("{model}", model.name())).collect()),
+            Some(command) if command.is_empty() => {
+                return Err(Error::input(format!("the command of provider `{name}` is empty")));
+            }
+            Some(command) => Route::Command(
+                command.iter().map(|word| word.replace("{model}", model.name())).collect(),
+            ),
             None => Route::Http(Box::new(Endpoint::new(name, &settings, need_key)?)),
         };
         let context_tokens = settings.context_tokens.unwrap_or(128_000);
         if context_tokens < 4096 {
-            return Err(Error::input(format!("provider `{name}`: `context-tokens` must be at least 4096")));
+            return Err(Error::input(format!(
+                "provider `{name}`: `context-tokens` must be at least 4096"
+            )));
         }
         Ok(Provider {
             concurrency: settings.concurrency.or(matches!(route, Route::Command(_)).then_some(4)),
@@ -71,7 +95,9 @@ impl Provider {
     /// Where requests go, without anything secret.
     pub fn destination(&self) -> String {
         match &self.route {
-            Route::Http(endpoint) => format!("{}{}", crate::net::origin(&endpoint.url), endpoint.url.path()),
+            Route::Http(endpoint) => {
+                format!("{}{}", crate::net::origin(&endpoint.url), endpoint.url.path())
+            }
             Route::Command(command) => format!("the command `{}`", command[0]),
             Route::Exchange => "the exchange folder".into(),
         }
@@ -82,41 +108,65 @@ impl Endpoint {
     fn new(name: &str, settings: &ProviderConfig, need_key: bool) -> Result<Endpoint> {
         let api = settings.api.unwrap_or(Api::Chat);
         let Some(base) = &settings.base_url else {
-            return Err(Error::input(format!("provider `{name}` has no address")).help(match name {
-                "compatible" => "set PRISM_BASE_URL, such as http://127.0.0.1:8080/v1".into(),
-                "azure" => "set AZURE_OPENAI_ENDPOINT".into(),
-                "bedrock" => "set AWS_REGION".into(),
-                _ => format!("set `base-url` or `command` under [providers.{name}]"),
-            }));
+            return Err(Error::input(format!("provider `{name}` has no address")).help(
+                match name {
+                    "compatible" => "set PRISM_BASE_URL, such as http://127.0.0.1:8080/v1".into(),
+                    "azure" => "set AZURE_OPENAI_ENDPOINT".into(),
+                    "bedrock" => "set AWS_REGION".into(),
+                    _ => format!("set `base-url` or `command` under [providers.{name}]"),
+                },
+            ));
         };
         let key = settings.key_variable.as_deref().and_then(variable);
-        if let Some(missing) = settings.key_variable.as_ref().filter(|_| key.is_none() && need_key) {
-            return Err(Error::input(format!("provider `{name}` needs a key, and {missing} is not set"))
-                .help("set it, or pass --no-model to run only the pre-checks"));
+        if let Some(missing) = settings.key_variable.as_ref().filter(|_| key.is_none() && need_key)
+        {
+            return Err(Error::input(format!(
+                "provider `{name}` needs a key, and {missing} is not set"
+            ))
+            .help("set it, or pass --no-model to run only the pre-checks"));
         }
         let credential = key.as_ref().map(|key| match &settings.key_header {
-            Some(header) if !header.eq_ignore_ascii_case("authorization") => (header.clone(), key.clone()),
+            Some(header) if !header.eq_ignore_ascii_case("authorization") => {
+                (header.clone(), key.clone())
+            }
             _ => ("authorization".into(), format!("Bearer {key}")),
         });
-        let version = (api == Api::Messages).then(|| ("anthropic-version".into(), "2023-06-01".into()));
+        let version =
+            (api == Api::Messages).then(|| ("anthropic-version".into(), "2023-06-01".into()));
         let json = ("content-type".to_owned(), "application/json".to_owned());
         let mut headers = HeaderMap::new();
-        for (header, value) in [json].into_iter().chain(version).chain(credential).chain(settings.headers.clone()) {
-            let invalid = || Error::input(format!("provider `{name}`: the header `{header}` has an invalid name or value"));
+        for (header, value) in
+            [json].into_iter().chain(version).chain(credential).chain(settings.headers.clone())
+        {
+            let invalid = || {
+                Error::input(format!(
+                    "provider `{name}`: the header `{header}` has an invalid name or value"
+                ))
+            };
             let value = HeaderValue::try_from(value).map_err(|_| invalid())?;
             headers.insert(HeaderName::try_from(&header).map_err(|_| invalid())?, value);
         }
-        Ok(Endpoint { api, url: address(name, api, base)?, headers, body: settings.body.clone(), key })
+        Ok(Endpoint {
+            api,
+            url: address(name, api, base)?,
+            headers,
+            body: settings.body.clone(),
+            key,
+        })
     }
 }
 
 fn address(name: &str, api: Api, base: &str) -> Result<Url> {
     let url = Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let mut url = url.ok_or_else(|| Error::input(format!("provider `{name}`: `{base}` is not an http:// or https:// address")))?;
+    let mut url = url.ok_or_else(|| {
+        Error::input(format!("provider `{name}`: `{base}` is not an http:// or https:// address"))
+    })?;
     let stem = url.path().trim_end_matches('/').to_owned();
     let versioned = if stem.is_empty() { "/v1" } else { &stem };
     url.set_path(&match api {
-        Api::Chat => format!("{}/chat/completions", versioned.trim_end_matches("/chat/completions")),
+        Api::Chat => {
+            format!("{}/chat/completions", versioned.trim_end_matches("/chat/completions"))
+        }
         Api::Responses => format!("{versioned}/responses"),
         Api::Messages => format!("{}/v1/messages", stem.trim_end_matches("/v1")),
         Api::Ollama => format!("{}/api/chat", stem.trim_end_matches("/v1")),
@@ -143,7 +193,9 @@ fn overlay(preset: ProviderConfig, own: ProviderConfig) -> ProviderConfig {
 }
 
 fn preset(model: &ModelId) -> Option<ProviderConfig> {
-    let first_set = |names: [&str; 2]| names.into_iter().find(|name| variable(name).is_some()).unwrap_or(names[0]).to_owned();
+    let first_set = |names: [&str; 2]| {
+        names.into_iter().find(|name| variable(name).is_some()).unwrap_or(names[0]).to_owned()
+    };
     let hosted = |api, base_url: Option<String>, key: &str| ProviderConfig {
         api: Some(api),
         base_url,
@@ -158,24 +210,44 @@ fn preset(model: &ModelId) -> Option<ProviderConfig> {
             ProviderConfig {
                 key_header: key.ends_with("KEY").then(|| "x-api-key".into()),
                 headers: [("anthropic-version".into(), "2026-10-21".into())].into(),
-                ..hosted(Api::Messages, variable("ANTHROPIC_BASE_URL").or(at("https://api.anthropic.com")), &key)
+                ..hosted(
+                    Api::Messages,
+                    variable("ANTHROPIC_BASE_URL").or(at("https://api.anthropic.com")),
+                    &key,
+                )
             }
         }
-        "openai" => hosted(Api::Responses, variable("OPENAI_BASE_URL").or(at("https://api.openai.com/v1")), "OPENAI_API_KEY"),
+        "openai" => hosted(
+            Api::Responses,
+            variable("OPENAI_BASE_URL").or(at("https://api.openai.com/v1")),
+            "OPENAI_API_KEY",
+        ),
         "gemini" => {
             let key = first_set(["GOOGLE_API_KEY", "GEMINI_API_KEY"]);
             hosted(Api::Chat, at("https://generativelanguage.googleapis.com/v1beta/openai"), &key)
         }
         "azure" => {
-            let base = variable("AZURE_OPENAI_ENDPOINT").map(|host| format!("{}/openai/v1", host.trim_end_matches('/')));
-            ProviderConfig { key_header: Some("api-key".into()), ..hosted(Api::Responses, base, "AZURE_OPENAI_API_KEY") }
+            let base = variable("AZURE_OPENAI_ENDPOINT")
+                .map(|host| format!("{}/openai/v1", host.trim_end_matches('/')));
+            ProviderConfig {
+                key_header: Some("api-key".into()),
+                ..hosted(Api::Responses, base, "AZURE_OPENAI_API_KEY")
+            }
         }
         "bedrock" => {
             let is_claude = model.name().contains("claude");
-            let (api, path) = if is_claude { (Api::Messages, "anthropic") } else { (Api::Responses, "openai/v1") };
+            let (api, path) = if is_claude {
+                (Api::Messages, "anthropic")
+            } else {
+                (Api::Responses, "openai/v1")
+            };
             let region = variable(&first_set(["AWS_REGION", "AWS_DEFAULT_REGION"]));
-            let base = region.map(|region| format!("https://bedrock-mantle.{region}.api.aws/{path}"));
-            ProviderConfig { schema: is_claude.then_some(SchemaSupport::Off), ..hosted(api, base, "AWS_BEARER_TOKEN_BEDROCK") }
+            let base =
+                region.map(|region| format!("https://bedrock-mantle.{region}.api.aws/{path}"));
+            ProviderConfig {
+                schema: is_claude.then_some(SchemaSupport::Off),
+                ..hosted(api, base, "AWS_BEARER_TOKEN_BEDROCK")
+            }
         }
         "openrouter" => ProviderConfig {
             body: Map::from_iter([("provider".into(), json!({"require_parameters": true}))]),

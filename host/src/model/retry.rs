@@ -31,10 +31,13 @@ impl Setback {
         match self {
             Setback::Passing(_, Some(wait)) if attempt < MOST_SCHEDULED_ATTEMPTS => Ok(wait),
             Setback::Passing(_, None) if attempt < MOST_ATTEMPTS => {
-                let [jitter] = generate::<[u8; 1]>(&SystemRandom::new()).map_or([0], |random| random.expose());
+                let [jitter] =
+                    generate::<[u8; 1]>(&SystemRandom::new()).map_or([0], |random| random.expose());
                 Ok(Duration::from_millis(250 << attempt).mul_f64(1.0 - f64::from(jitter) / 1024.0))
             }
-            Setback::Passing(why, _) => Err(Failure::Failed(format!("{why} (after {attempt} attempts)"))),
+            Setback::Passing(why, _) => {
+                Err(Failure::Failed(format!("{why} (after {attempt} attempts)")))
+            }
             Setback::Final(failure) => Err(failure),
         }
     }
@@ -50,9 +53,14 @@ pub(super) fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Setback
     let wait = seconds(header("retry-after-ms"), 1e3)
         .or_else(|| seconds(header("retry-after"), 1.0))
         .or_else(|| until(header("retry-after")?))
-        .or_else(|| details(error).find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s'), 1.0)));
+        .or_else(|| {
+            details(error)
+                .find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s'), 1.0))
+        });
     match (status, header("x-should-retry")) {
-        _ if is_out_of_quota(error) => Setback::Final(Failure::Fatal(format!("the account has no quota left; {why}"))),
+        _ if is_out_of_quota(error) => {
+            Setback::Final(Failure::Fatal(format!("the account has no quota left; {why}")))
+        }
         (402, _) if wait.is_some() => Setback::Passing(why, wait),
         (401 | 402, _) => Setback::Final(Failure::Fatal(why)),
         (_, Some("false")) => Setback::failed(why),
@@ -74,8 +82,12 @@ pub(super) fn of_event(error: &Value) -> Setback {
 }
 
 fn is_out_of_quota(error: &Value) -> bool {
-    let mentions = |value: &Value, words: &[&str]| value.as_str().is_some_and(|text| words.iter().any(|w| text.contains(w)));
-    let is_daily = |detail: &Value| mentions(&detail["@type"], &["QuotaFailure"]) && detail.to_string().contains("PerDay");
+    let mentions = |value: &Value, words: &[&str]| {
+        value.as_str().is_some_and(|text| words.iter().any(|w| text.contains(w)))
+    };
+    let is_daily = |detail: &Value| {
+        mentions(&detail["@type"], &["QuotaFailure"]) && detail.to_string().contains("PerDay")
+    };
     [&error["type"], &error["code"]].iter().any(|field| mentions(field, &["insufficient_quota"]))
         || mentions(&error["details"]["error_code"], &["spend_limit_reached"])
         || mentions(&error["message"], &["credit balance is too low", "specified API usage limits"])

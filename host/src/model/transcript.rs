@@ -14,7 +14,12 @@ fn render(request: &Request) -> String {
     if !request.tools.is_empty() {
         text.push_str(TOOL_USE);
         for tool in request.tools {
-            let names: Vec<_> = tool.parameters["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+            let names: Vec<_> = tool.parameters["required"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str)
+                .collect();
             let _ = writeln!(text, "- `{}({})`: {}", tool.name, names.join(", "), tool.description);
         }
     }
@@ -23,11 +28,15 @@ fn render(request: &Request) -> String {
     }
     for turn in &request.turns {
         let _ = match turn {
-            Turn::Model(reply) => write!(text, "\n# Your earlier reply\n\n{}\n", reply.raw.as_str().unwrap_or_default().trim()),
+            Turn::Model(reply) => write!(
+                text,
+                "\n# Your earlier reply\n\n{}\n",
+                reply.raw.as_str().unwrap_or_default().trim()
+            ),
             Turn::User(words) => write!(text, "\n# What is needed now\n\n{words}\n"),
-            Turn::Results(results) => {
-                results.iter().try_for_each(|(call, result)| write!(text, "\n# Result of {} {}\n\n{result}\n", call.name, call.arguments))
-            }
+            Turn::Results(results) => results.iter().try_for_each(|(call, result)| {
+                write!(text, "\n# Result of {} {}\n\n{result}\n", call.name, call.arguments)
+            }),
         };
     }
     if request.closing && !request.tools.is_empty() {

@@ -22,12 +22,24 @@ const HEARTBEAT: Duration = Duration::from_secs(30);
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub enum Event {
-    RunStart { title: String },
-    RunEnd { outcome: String },
+    RunStart {
+        title: String,
+    },
+    RunEnd {
+        outcome: String,
+    },
     /// A leg is one reviewer's, or other role's, conversation with a model.
-    LegStart { leg: String, model: String },
-    LegEnd { leg: String, outcome: String },
-    Heartbeat { legs: Vec<Pulse> },
+    LegStart {
+        leg: String,
+        model: String,
+    },
+    LegEnd {
+        leg: String,
+        outcome: String,
+    },
+    Heartbeat {
+        legs: Vec<Pulse>,
+    },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -72,11 +84,13 @@ pub struct Progress {
 
 impl Progress {
     pub fn start(home: &Home, title: &str, observer: Option<Observer>) -> Arc<Progress> {
-        let name = format!("{}-{}", Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f"), std::process::id());
+        let name =
+            format!("{}-{}", Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f"), std::process::id());
         let folder = runs::folder(home).join(name);
         let _ = fs::create_dir_all(&folder);
         runs::forget_old(home);
-        let progress = Arc::new(Progress { folder: Some(folder), observer, active: Mutex::default() });
+        let progress =
+            Arc::new(Progress { folder: Some(folder), observer, active: Mutex::default() });
         progress.emit(Event::RunStart { title: title.to_owned() });
         let weak = Arc::downgrade(&progress);
         std::thread::spawn(move || beat(&weak));
@@ -87,7 +101,8 @@ impl Progress {
         match &event {
             Event::LegStart { leg, model } => {
                 let now = Instant::now();
-                self.active().insert(leg.clone(), Active { model: model.clone(), started: now, heard: now });
+                self.active()
+                    .insert(leg.clone(), Active { model: model.clone(), started: now, heard: now });
             }
             Event::LegEnd { leg, .. } => self.active().retain(|active, _| active != leg),
             _ => {}
@@ -103,7 +118,10 @@ impl Progress {
 
     /// Adds a step to a leg's trace. Steps name files and counts, never their text.
     pub fn trace(&self, leg: &str, step: String) {
-        self.append(Path::new(&format!("trace-{}.jsonl", Topic::new(leg))), Step { leg: leg.to_owned(), step });
+        self.append(
+            Path::new(&format!("trace-{}.jsonl", Topic::new(leg))),
+            Step { leg: leg.to_owned(), step },
+        );
     }
 
     fn active(&self) -> MutexGuard<'_, BTreeMap<String, Active>> {
@@ -112,7 +130,9 @@ impl Progress {
 
     fn append(&self, file: &Path, what: impl Serialize) {
         let Some(folder) = &self.folder else { return };
-        let line = serde_json::to_string(&Stamped { at: Timestamp::now(), what }).unwrap_or_default() + "\n";
+        let line = serde_json::to_string(&Stamped { at: Timestamp::now(), what })
+            .unwrap_or_default()
+            + "\n";
         let file = OpenOptions::new().create(true).append(true).open(folder.join(file));
         let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
     }

@@ -23,7 +23,8 @@ pub(super) fn folder(home: &Home) -> PathBuf {
 
 /// What is in `folder`, by name, and so oldest first.
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<_> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();
     paths
 }
@@ -37,16 +38,27 @@ pub(super) fn forget_old(home: &Home) {
 /// A torn line, or an event of a later release, is passed over.
 fn lines<T: DeserializeOwned>(path: &Path) -> Vec<T> {
     let bytes = fs::read(path).unwrap_or_default();
-    bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
+    bytes
+        .split(|byte| *byte == b'\n')
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .collect()
 }
 
 impl Run {
     /// Every run that is remembered, oldest first.
     pub fn all(home: &Home) -> Vec<Run> {
         let run = |folder: PathBuf| {
-            Some(Run { name: folder.file_name()?.to_str()?.to_owned(), events: lines(&folder.join(EVENTS)), folder })
+            Some(Run {
+                name: folder.file_name()?.to_str()?.to_owned(),
+                events: lines(&folder.join(EVENTS)),
+                folder,
+            })
         };
-        entries(&folder(home)).into_iter().filter_map(run).filter(|run| !run.events.is_empty()).collect()
+        entries(&folder(home))
+            .into_iter()
+            .filter_map(run)
+            .filter(|run| !run.events.is_empty())
+            .collect()
     }
 
     pub fn outcome(&self) -> Option<&str> {
@@ -63,6 +75,10 @@ impl Run {
     }
 
     pub fn steps(&self) -> Vec<Stamped<Step>> {
-        entries(&self.folder).iter().filter(|path| !path.ends_with(EVENTS)).flat_map(|path| lines(path)).collect()
+        entries(&self.folder)
+            .iter()
+            .filter(|path| !path.ends_with(EVENTS))
+            .flat_map(|path| lines(path))
+            .collect()
     }
 }

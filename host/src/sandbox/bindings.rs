@@ -36,14 +36,23 @@ impl From<wit::Span> for Span {
 
 impl From<Span> for wit::Span {
     fn from(at: Span) -> wit::Span {
-        wit::Span { path: at.path, side: at.side.into(), first_line: at.first_line, last_line: at.last_line }
+        wit::Span {
+            path: at.path,
+            side: at.side.into(),
+            first_line: at.first_line,
+            last_line: at.last_line,
+        }
     }
 }
 
 impl From<&File> for wit::File {
     fn from(file: &File) -> wit::File {
-        let runs = [Side::Before, Side::After].into_iter().flat_map(|side| file.hunks.iter().map(move |h| (side, h.on(side))));
-        let span = |(side, lines): (Side, std::ops::Range<u32>)| Span::new(file.path.as_str(), side, lines.start + 1, lines.end).into();
+        let runs = [Side::Before, Side::After]
+            .into_iter()
+            .flat_map(|side| file.hunks.iter().map(move |h| (side, h.on(side))));
+        let span = |(side, lines): (Side, std::ops::Range<u32>)| {
+            Span::new(file.path.as_str(), side, lines.start + 1, lines.end).into()
+        };
         wit::File {
             path: file.path.to_string(),
             previous_path: file.previous_path.as_ref().map(ToString::to_string),
@@ -63,12 +72,18 @@ pub(super) fn query(query: wit::Query, language: Option<String>) -> Result<Query
         wit::Scope::FilesBefore => Scope::Files(Side::Before),
         wit::Scope::Repository => Scope::Repository,
     };
-    Ok(Query { pattern: query.pattern, language, scope, globs: Globs::new(query.globs).map_err(Refusal::Invalid)? })
+    Ok(Query {
+        pattern: query.pattern,
+        language,
+        scope,
+        globs: Globs::new(query.globs).map_err(Refusal::Invalid)?,
+    })
 }
 
 impl From<Hit> for wit::Hit {
     fn from(hit: Hit) -> wit::Hit {
-        let captures = hit.captures.into_iter().map(|(name, text)| wit::Capture { name, text }).collect();
+        let captures =
+            hit.captures.into_iter().map(|(name, text)| wit::Capture { name, text }).collect();
         wit::Hit { at: hit.at.into(), text: hit.text, captures }
     }
 }

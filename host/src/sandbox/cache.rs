@@ -28,7 +28,8 @@ impl CompileCache {
     pub fn new(home: &Home, engine: &Engine) -> CompileCache {
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
-        let key = secret(&home.state.join("compile-cache.key")).map(|key| hmac::Key::new(hmac::HMAC_SHA256, &key));
+        let key = secret(&home.state.join("compile-cache.key"))
+            .map(|key| hmac::Key::new(hmac::HMAC_SHA256, &key));
         CompileCache { folder: home.cache.join("compiled"), compatibility: hasher.finish(), key }
     }
 
@@ -62,7 +63,8 @@ impl CompileCache {
     fn write(&self, name: &str, compiled: &[u8]) {
         if let Some(key) = &self.key {
             let tag = hmac::sign(key, signed(name, compiled).hex().as_bytes());
-            let _ = files::replace_private(&self.folder.join(name), &[compiled, tag.as_ref()].concat());
+            let _ =
+                files::replace_private(&self.folder.join(name), &[compiled, tag.as_ref()].concat());
         }
     }
 }

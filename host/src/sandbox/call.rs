@@ -108,7 +108,10 @@ impl Loaded {
         let (guest, outcome) = self.run(call, Assignment::default(), |lens, store| {
             lens.call_check(store, Resource::new_borrow(0), Resource::new_borrow(0))
         });
-        let checked = Checked { findings: guest.findings.into_values().collect(), leads: guest.leads.into_iter().collect() };
+        let checked = Checked {
+            findings: guest.findings.into_values().collect(),
+            leads: guest.leads.into_iter().collect(),
+        };
         Outcome { value: checked, fault: outcome.fault, log: outcome.log, fuel: outcome.fuel }
     }
 
@@ -117,9 +120,17 @@ impl Loaded {
             lens.call_prompt(store, Resource::new_borrow(0), Resource::new_borrow(0))
         });
         let too_long = outcome.value.as_ref().is_some_and(|text| text.len() > LARGEST_PROMPT);
-        let too_long = too_long.then(|| Fault::Stopped(format!("its prompt is longer than {} KiB", LARGEST_PROMPT >> 10)));
-        let prompted = Prompted { text: outcome.value, attachments: guest.attachments.into_iter().collect() };
-        Outcome { value: prompted, fault: outcome.fault.or(too_long), log: outcome.log, fuel: outcome.fuel }
+        let too_long = too_long.then(|| {
+            Fault::Stopped(format!("its prompt is longer than {} KiB", LARGEST_PROMPT >> 10))
+        });
+        let prompted =
+            Prompted { text: outcome.value, attachments: guest.attachments.into_iter().collect() };
+        Outcome {
+            value: prompted,
+            fault: outcome.fault.or(too_long),
+            log: outcome.log,
+            fuel: outcome.fuel,
+        }
     }
 
     fn run<T: Default>(
@@ -139,7 +150,10 @@ impl Loaded {
             true => Ok(UpdateDeadline::Continue(1)),
             false => Err(Fault::TimedOut.into()),
         });
-        let result = self.0.instantiate(&mut store).and_then(|lens| export(lens.prism_lens_reviewer(), &mut store));
+        let result = self
+            .0
+            .instantiate(&mut store)
+            .and_then(|lens| export(lens.prism_lens_reviewer(), &mut store));
         let fuel = call.limits.fuel - store.get_fuel().unwrap_or(0);
         let mut guest = store.into_data();
         let log = std::mem::take(&mut guest.log);

@@ -84,10 +84,16 @@ impl Guest {
     fn admit(&mut self, bytes: usize) -> Result<()> {
         self.results += 1;
         if self.results > self.call.limits.results {
-            return stop(format!("it reported more than {} findings and leads", self.call.limits.results));
+            return stop(format!(
+                "it reported more than {} findings and leads",
+                self.call.limits.results
+            ));
         }
         if bytes > LARGEST_RESULT {
-            return stop(format!("it reported a finding or lead of more than {} KiB", LARGEST_RESULT >> 10));
+            return stop(format!(
+                "it reported a finding or lead of more than {} KiB",
+                LARGEST_RESULT >> 10
+            ));
         }
         Ok(())
     }
@@ -104,7 +110,10 @@ impl Guest {
 
     fn keep(&mut self, mut finding: CheckFinding) -> Result<(), Refusal> {
         if !self.call.rules.contains(&finding.rule) {
-            return Err(Refusal::Invalid(format!("the rule `{}` is not in the manifest", finding.rule)));
+            return Err(Refusal::Invalid(format!(
+                "the rule `{}` is not in the manifest",
+                finding.rule
+            )));
         }
         finding.at = self.existing(finding.at)?;
         finding.cause = finding.cause.map(|cause| self.existing(cause)).transpose()?;
@@ -113,7 +122,8 @@ impl Guest {
     }
 
     fn find(&mut self, query: wit::Query, language: Option<String>) -> Answer<Vec<wit::Hit>> {
-        let hits = bindings::query(query, language).and_then(|query| self.searcher.search(&self.call.view, &query));
+        let hits = bindings::query(query, language)
+            .and_then(|query| self.searcher.search(&self.call.view, &query));
         let work = std::mem::take(&mut self.searcher.work);
         self.answer(work as usize, hits.map(|hits| hits.into_iter().map(Into::into).collect()))
     }
@@ -144,9 +154,16 @@ impl host::HostSubject for Guest {
         self.list(view.files().collect())
     }
 
-    fn read(&mut self, _: Resource<host::Subject>, path: String, side: wit::Side) -> Answer<String> {
+    fn read(
+        &mut self,
+        _: Resource<host::Subject>,
+        path: String,
+        side: wit::Side,
+    ) -> Answer<String> {
         let text = self.call.view.text(&path, side.into());
-        let text = text.and_then(|text| text.is_complete().then(|| text.as_str().to_owned()).ok_or(Refusal::Unavailable));
+        let text = text.and_then(|text| {
+            text.is_complete().then(|| text.as_str().to_owned()).ok_or(Refusal::Unavailable)
+        });
         self.answer(text.as_ref().map_or(0, String::len), text)
     }
 
@@ -166,7 +183,12 @@ impl host::HostSubject for Guest {
         self.find(query, None)
     }
 
-    fn search_syntax(&mut self, _: Resource<host::Subject>, language: String, query: wit::Query) -> Answer<Vec<wit::Hit>> {
+    fn search_syntax(
+        &mut self,
+        _: Resource<host::Subject>,
+        language: String,
+        query: wit::Query,
+    ) -> Answer<Vec<wit::Hit>> {
         self.find(query, Some(language))
     }
 
@@ -177,7 +199,8 @@ impl host::HostSubject for Guest {
 
 impl host::HostReport for Guest {
     fn add_finding(&mut self, _: Resource<host::Report>, finding: wit::Finding) -> Answer<()> {
-        let words = [&finding.title, &finding.detail, &finding.fix].into_iter().chain(&finding.replacement);
+        let words =
+            [&finding.title, &finding.detail, &finding.fix].into_iter().chain(&finding.replacement);
         self.admit(words.map(String::len).sum())?;
         let kept = self.keep(finding.into());
         self.answer(0, kept)
@@ -185,7 +208,9 @@ impl host::HostReport for Guest {
 
     fn add_lead(&mut self, _: Resource<host::Report>, lead: wit::Lead) -> Answer<()> {
         self.admit(lead.note.len())?;
-        let kept = self.existing(lead.at.into()).map(|at| self.leads.extend([Lead { at, note: lead.note }]));
+        let kept = self
+            .existing(lead.at.into())
+            .map(|at| self.leads.extend([Lead { at, note: lead.note }]));
         self.answer(0, kept)
     }
 

@@ -51,18 +51,32 @@ impl Footprint {
     fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
         self.used = self.used.saturating_add(bytes);
         if self.used > self.most {
-            return Err(Fault::Stopped(format!("it asked for more than {} MiB of memory", self.most >> 20)).into());
+            return Err(Fault::Stopped(format!(
+                "it asked for more than {} MiB of memory",
+                self.most >> 20
+            ))
+            .into());
         }
         Ok(true)
     }
 }
 
 impl ResourceLimiter for Footprint {
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         self.grow(desired.saturating_sub(current))
     }
 
-    fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         self.grow(desired.saturating_sub(current).saturating_mul(size_of::<usize>()))
     }
 

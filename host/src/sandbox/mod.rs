@@ -15,7 +15,9 @@ use wasmtime::{Config, Engine};
 
 use self::bindings::LensPre;
 use self::cache::CompileCache;
-pub use self::call::{Assignment, Call, CheckFinding, Checked, Fault, Lead, Outcome, PriorFinding, Prompted};
+pub use self::call::{
+    Assignment, Call, CheckFinding, Checked, Fault, Lead, Outcome, PriorFinding, Prompted,
+};
 use self::host::Guest;
 pub use self::limits::Limits;
 use crate::domain::Digest;
@@ -47,8 +49,10 @@ impl Sandbox {
         let component = self.cache.load(&self.engine, &Digest::of(component), compile)?;
         imports::check(&self.engine, &component)?;
         let mut linker = Linker::new(&self.engine);
-        bindings::Lens::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).map_err(Fault::unloadable)?;
-        let lens = linker.instantiate_pre(&component).and_then(LensPre::new).map_err(Fault::unloadable)?;
+        bindings::Lens::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)
+            .map_err(Fault::unloadable)?;
+        let lens =
+            linker.instantiate_pre(&component).and_then(LensPre::new).map_err(Fault::unloadable)?;
         self.ticker.get_or_init(|| self.start_ticking());
         Ok(Loaded(Arc::new(lens)))
     }
@@ -71,5 +75,6 @@ fn engine() -> Result<Engine> {
     config.consume_fuel(true).epoch_interruption(true).max_wasm_stack(1 << 20);
     config.cranelift_nan_canonicalization(true).wasm_memory64(false).wasm_relaxed_simd(false);
     config.wasm_backtrace_max_frames(None).generate_address_map(false);
-    Engine::new(&config).map_err(|cause| Error::aborted(format!("cannot start the sandbox: {cause}")))
+    Engine::new(&config)
+        .map_err(|cause| Error::aborted(format!("cannot start the sandbox: {cause}")))
 }

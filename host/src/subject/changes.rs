@@ -18,7 +18,8 @@ pub(super) fn uncommitted(workspace: &Workspace) -> Result<Raw> {
     let (git, disk) = (workspace.git()?, Disk::open(&workspace.root)?);
     let head = head_or_nothing(git)?;
     let (tracked, untracked) = std::thread::scope(|scope| {
-        let others = scope.spawn(|| git.records(&["ls-files", "-z", "--others", "--exclude-standard"]));
+        let others =
+            scope.spawn(|| git.records(&["ls-files", "-z", "--others", "--exclude-standard"]));
         (listed(git, "diff-index", &[&head]), others.join().expect("listing files does not panic"))
     });
     let mut changes = BTreeMap::new();
@@ -34,10 +35,13 @@ pub(super) fn uncommitted(workspace: &Workspace) -> Result<Raw> {
         let Some(path) = RepoPath::new(&name) else { continue };
         // Git lists a repository within this one as a folder.
         let after = if name.ends_with('/') { Some(Blob::Submodule) } else { disk.read(&path) };
-        changes.entry(path.clone()).or_insert(Change { untracked: true, ..Change::new(path, None, after) });
+        changes
+            .entry(path.clone())
+            .or_insert(Change { untracked: true, ..Change::new(path, None, after) });
     }
     // Git also lists files whose times changed and whose content did not.
-    let changes = changes.into_values().filter(|c| c.before != c.after || c.after == Some(Blob::Submodule));
+    let changes =
+        changes.into_values().filter(|c| c.before != c.after || c.after == Some(Blob::Submodule));
     let tree = Tree::of_workspace(workspace, true)?;
     let raw = Raw::new(Origin::Uncommitted, "uncommitted work".into(), changes.collect(), tree);
     Ok(Raw { base: head, ..raw })
@@ -50,7 +54,8 @@ pub(super) fn staged(git: &Arc<Git>) -> Result<Raw> {
             .help("resolve the conflicts and `git add` them, or review without --staged"));
     }
     let changes = listed(git, "diff-index", &["--cached", &head])?;
-    let raw = Raw::new(Origin::Uncommitted, "staged work".into(), changes, Some(Tree::of_index(git)));
+    let raw =
+        Raw::new(Origin::Uncommitted, "staged work".into(), changes, Some(Tree::of_index(git)));
     Ok(Raw { base: head, ..raw })
 }
 
@@ -65,7 +70,9 @@ pub(super) fn commit(git: &Arc<Git>, revision: &str) -> Result<Raw> {
         None => git.empty_tree()?,
         Some(parent) if git.find_commit(parent)?.is_some() => parent.clone(),
         Some(_) => {
-            return Err(Error::input(format!("the parent of `{revision}` is missing")).help(SHALLOW_HELP));
+            return Err(
+                Error::input(format!("the parent of `{revision}` is missing")).help(SHALLOW_HELP)
+            );
         }
     };
     commits(git, format!("commit {}", &commit.id[..10]), parent, commit, &[])
@@ -75,8 +82,15 @@ pub(super) fn between(git: &Arc<Git>, base: &str, head: &str, paths: &[String]) 
     commits(git, "a change".into(), git.commit(base)?.id, git.commit(head)?, paths)
 }
 
-fn commits(git: &Arc<Git>, description: String, base: String, head: Commit, paths: &[String]) -> Result<Raw> {
-    let args: Vec<_> = ["-r", &base, &head.id, "--"].into_iter().chain(paths.iter().map(String::as_str)).collect();
+fn commits(
+    git: &Arc<Git>,
+    description: String,
+    base: String,
+    head: Commit,
+    paths: &[String],
+) -> Result<Raw> {
+    let args: Vec<_> =
+        ["-r", &base, &head.id, "--"].into_iter().chain(paths.iter().map(String::as_str)).collect();
     let changes = listed(git, "diff-tree", &args)?;
     let tree = Tree::of_revision(git, if paths.is_empty() { &head.id } else { &base });
     let raw = Raw::new(Origin::Submitted, description, changes, Some(tree));
@@ -94,10 +108,16 @@ fn listed(git: &Git, command: &str, args: &[&str]) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
     for pair in records.chunks_exact(2) {
         let fields: Vec<_> = pair[0].trim_start_matches(':').split(' ').collect();
-        let (Some(path), [old_mode, new_mode, old_id, new_id, ..]) = (RepoPath::new(&pair[1]), &fields[..]) else {
-            return Err(Error::input(format!("git lists a path outside the repository: {}", pair[1])));
+        let (Some(path), [old_mode, new_mode, old_id, new_id, ..]) =
+            (RepoPath::new(&pair[1]), &fields[..])
+        else {
+            return Err(Error::input(format!(
+                "git lists a path outside the repository: {}",
+                pair[1]
+            )));
         };
-        let side = |mode, id| Entry::of_git(mode, id).map(|entry| entry.read_object(git)).transpose();
+        let side =
+            |mode, id| Entry::of_git(mode, id).map(|entry| entry.read_object(git)).transpose();
         changes.push(Change::new(path, side(old_mode, old_id)?, side(new_mode, new_id)?));
     }
     Ok(changes)

@@ -17,7 +17,10 @@ pub(super) struct Disk {
 impl Disk {
     pub fn open(root: &Path) -> Result<Disk> {
         let dir = Dir::open_ambient_dir(root, cap_std::ambient_authority());
-        Ok(Disk { root: root.to_owned(), dir: dir.map_err(|cause| Error::file("open", root, cause))? })
+        Ok(Disk {
+            root: root.to_owned(),
+            dir: dir.map_err(|cause| Error::file("open", root, cause))?,
+        })
     }
 
     /// `None` where there is no file. Links are never followed, not even in a parent folder.
@@ -38,7 +41,9 @@ impl Disk {
             })
         };
         read().unwrap_or_else(|cause: io::Error| match cause.kind() {
-            _ if name.contains('\u{fffd}') => Some(Blob::Unreadable("its name is not UTF-8".into())),
+            _ if name.contains('\u{fffd}') => {
+                Some(Blob::Unreadable("its name is not UTF-8".into()))
+            }
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => None,
             _ => Some(Blob::Unreadable(cause.to_string())),
         })

@@ -66,10 +66,16 @@ impl Git {
         let Some((id, Blob::Bytes(bytes))) = found.pop() else { return Ok(None) };
         let text = String::from_utf8_lossy(&bytes);
         let header = |name: &str| {
-            text.lines().take_while(|line| !line.is_empty()).find_map(|line| line.strip_prefix(name))
+            text.lines()
+                .take_while(|line| !line.is_empty())
+                .find_map(|line| line.strip_prefix(name))
         };
         let time = header("committer ").and_then(|line| line.rsplit(' ').nth(1)?.parse().ok());
-        Ok(Some(Commit { id, parent: header("parent ").map(str::to_owned), time: time.unwrap_or(0) }))
+        Ok(Some(Commit {
+            id,
+            parent: header("parent ").map(str::to_owned),
+            time: time.unwrap_or(0),
+        }))
     }
 
     pub fn commit(&self, revision: &str) -> Result<Commit> {
@@ -159,7 +165,8 @@ impl Objects {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
         let id = header.split(' ').next().unwrap_or_default().to_owned();
-        let Some(size) = header.trim_end().rsplit(' ').next().and_then(|s| s.parse::<u64>().ok()) else {
+        let Some(size) = header.trim_end().rsplit(' ').next().and_then(|s| s.parse::<u64>().ok())
+        else {
             return Ok((id, Blob::Unreadable("its content is missing from this clone".into())));
         };
         let blob = Blob::read((&mut self.output).take(size), size)?;

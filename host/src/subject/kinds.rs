@@ -60,8 +60,23 @@ globs! {
 }
 
 const SENSITIVE_WORDS: &[&str] = &[
-    "auth", "authn", "authz", "oauth", "oauth2", "oidc", "saml", "authentication", "authorization",
-    "login", "session", "sessions", "permission", "permissions", "rbac", "acl", "schema",
+    "auth",
+    "authn",
+    "authz",
+    "oauth",
+    "oauth2",
+    "oidc",
+    "saml",
+    "authentication",
+    "authorization",
+    "login",
+    "session",
+    "sessions",
+    "permission",
+    "permissions",
+    "rbac",
+    "acl",
+    "schema",
 ];
 
 pub(super) fn is_lock_file(path: &RepoPath) -> bool {
@@ -79,12 +94,19 @@ pub(super) fn classify(path: &RepoPath, language: Option<&str>, text: &str) -> V
         _ if is(&LOCKS) || is(&DEPENDENCIES) => vec![Kind::Dependencies],
         _ if is_prose || (language.is_empty() && is(&DOCS)) => vec![Kind::Doc],
         _ if is(&MIGRATIONS) => vec![Kind::Migration],
-        "sql" if ["alter table", "drop table", "create table"].iter().any(|s| text.to_ascii_lowercase().contains(s)) => {
+        "sql"
+            if ["alter table", "drop table", "create table"]
+                .iter()
+                .any(|s| text.to_ascii_lowercase().contains(s)) =>
+        {
             vec![Kind::Migration]
         }
         _ if language::is_program(language) => {
             let extra = [(is(&API), Kind::Api), (is(&UI), Kind::Ui), (is(&PIPELINES), Kind::Infra)];
-            [Kind::Code].into_iter().chain(extra.into_iter().filter_map(|(is, kind)| is.then_some(kind))).collect()
+            [Kind::Code]
+                .into_iter()
+                .chain(extra.into_iter().filter_map(|(is, kind)| is.then_some(kind)))
+                .collect()
         }
         "dockerfile" | "terraform" | "make" => vec![Kind::Infra],
         _ if is(&PIPELINES) || is(&INFRA) || is_manifest => vec![Kind::Infra],

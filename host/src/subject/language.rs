@@ -45,7 +45,10 @@ const PROGRAMS: &[(&str, &str)] = &[
 
 const OTHERS: &[(&str, &str)] = &[
     ("html", "html htm"),
-    ("template", "erb haml slim jinja jinja2 j2 njk twig hbs ejs liquid tmpl gohtml cshtml razor jsp"),
+    (
+        "template",
+        "erb haml slim jinja jinja2 j2 njk twig hbs ejs liquid tmpl gohtml cshtml razor jsp",
+    ),
     ("css", "css scss sass less"),
     ("markdown", "md markdown mdx mdc"),
     ("text", "txt rst adoc"),
@@ -62,13 +65,17 @@ const OTHERS: &[(&str, &str)] = &[
 
 /// By the file's name, or else by the `#!` line of `text`.
 pub(super) fn of(path: &RepoPath, text: &str) -> Option<&'static str> {
-    let (name, extension) = (path.name().to_ascii_lowercase(), path.extension().to_ascii_lowercase());
+    let (name, extension) =
+        (path.name().to_ascii_lowercase(), path.extension().to_ascii_lowercase());
     let mut known = PROGRAMS.iter().chain(OTHERS);
-    if let Some((language, _)) = known.find(|(_, endings)| endings.split(' ').any(|e| e == extension)) {
+    if let Some((language, _)) =
+        known.find(|(_, endings)| endings.split(' ').any(|e| e == extension))
+    {
         return Some(language);
     }
     let interpreter = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or("");
-    let by_interpreter = [("python", "python"), ("node", "javascript"), ("ruby", "ruby"), ("sh", "shell")];
+    let by_interpreter =
+        [("python", "python"), ("node", "javascript"), ("ruby", "ruby"), ("sh", "shell")];
     match name.as_str() {
         _ if name.contains("dockerfile") || name == "containerfile" => Some("dockerfile"),
         "makefile" | "gnumakefile" | "justfile" => Some("make"),

@@ -23,7 +23,9 @@ impl Needs {
     }
 
     pub fn of_regex(pattern: &str) -> Result<Needs, String> {
-        let ast = regex_syntax::ast::parse::Parser::new().parse(pattern).map_err(|cause| cause.to_string())?;
+        let ast = regex_syntax::ast::parse::Parser::new()
+            .parse(pattern)
+            .map_err(|cause| cause.to_string())?;
         Ok(Needs::of_ast(&ast))
     }
 
@@ -31,7 +33,9 @@ impl Needs {
         match ast {
             Ast::Group(group) => Needs::of_ast(&group.ast),
             Ast::Alternation(either) => Needs::Any(either.asts.iter().map(Needs::of_ast).collect()),
-            Ast::Repetition(repeat) if repeat.op.kind == RepetitionKind::OneOrMore => Needs::of_ast(&repeat.ast),
+            Ast::Repetition(repeat) if repeat.op.kind == RepetitionKind::OneOrMore => {
+                Needs::of_ast(&repeat.ast)
+            }
             Ast::Concat(concat) => {
                 let runs = concat.asts.chunk_by(|a, b| letter(a).and(letter(b)).is_some());
                 let needs = |run: &[Ast]| match run.iter().map(letter).collect() {
@@ -53,7 +57,8 @@ impl Needs {
 
     /// What the positive parts of an ast-grep rule need.
     pub fn of_rule(rule: &Value) -> Needs {
-        let each = |rules: &Value| rules.as_array().into_iter().flatten().map(Needs::of_rule).collect();
+        let each =
+            |rules: &Value| rules.as_array().into_iter().flatten().map(Needs::of_rule).collect();
         let part = |(key, value): (&String, &Value)| match (key.as_str(), value.as_str()) {
             ("pattern", Some(pattern)) => Needs::of_pattern(pattern),
             ("regex", Some(regex)) => Needs::of_regex(regex).unwrap_or(NOTHING),

@@ -24,15 +24,21 @@ pub(super) fn is_own(change: &Change) -> bool {
     if change.untracked && (path.name().starts_with(STAGING_PREFIX) || is_exchange_file(path)) {
         return true;
     }
-    let possible = (in_archive || change.untracked) && change.previous_path.as_ref().is_none_or(|old| old.is_within(ARCHIVE_FOLDER));
+    let possible = (in_archive || change.untracked)
+        && change.previous_path.as_ref().is_none_or(|old| old.is_within(ARCHIVE_FOLDER));
     let text = || change.after.as_ref().or(change.before.as_ref())?.text();
     let is_report = |text: &str| serde_json::from_str::<Report>(text).is_ok();
     let valid = |text: &String| match path.extension() {
         "json" => is_report(text),
         "md" => text.starts_with(REPORT_TITLE),
-        extension => MARKS.iter().any(|(e, mark)| *e == extension && change.untracked && text.lines().take(12).any(|line| line.contains(mark))),
+        extension => MARKS.iter().any(|(e, mark)| {
+            *e == extension
+                && change.untracked
+                && text.lines().take(12).any(|line| line.contains(mark))
+        }),
     };
-    let known = matches!(path.extension(), "json" | "md") || MARKS.iter().any(|(e, _)| *e == path.extension());
+    let known = matches!(path.extension(), "json" | "md")
+        || MARKS.iter().any(|(e, _)| *e == path.extension());
     possible && known && text().filter(valid).is_some_and(|text| !secrets::holds_any(&text))
 }
 
@@ -45,11 +51,18 @@ fn is_exchange_file(path: &RepoPath) -> bool {
 /// Keeps a large uncommitted archive from slowing every review: past a few hundred, a pair of
 /// untracked files with the names of a saved review is taken to be one.
 pub(super) fn without_saved_reviews(mut untracked: Vec<String>) -> Vec<String> {
-    let stem = |name: &str, ending: &str| Some(name.strip_prefix(ARCHIVE_FOLDER)?.strip_suffix(ending)?.to_owned());
-    let stems = |ending| untracked.iter().filter_map(|name| stem(name, ending)).collect::<HashSet<_>>();
+    let stem = |name: &str, ending: &str| {
+        Some(name.strip_prefix(ARCHIVE_FOLDER)?.strip_suffix(ending)?.to_owned())
+    };
+    let stems =
+        |ending| untracked.iter().filter_map(|name| stem(name, ending)).collect::<HashSet<_>>();
     let saved = &stems("-review.md") & &stems("-review.json");
     if saved.len() > VALIDATED {
-        untracked.retain(|name| !stem(name, "-review.md").or(stem(name, "-review.json")).is_some_and(|s| saved.contains(&s)));
+        untracked.retain(|name| {
+            !stem(name, "-review.md")
+                .or(stem(name, "-review.json"))
+                .is_some_and(|s| saved.contains(&s))
+        });
     }
     untracked
 }

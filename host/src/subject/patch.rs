@@ -19,14 +19,16 @@ pub(super) fn read(workspace: Option<&Workspace>, bytes: &[u8]) -> Result<Raw> {
     check_count(diffs.len())?;
     // Tracked files only: a diff that edits `.gitignore` must not open ignored files to lenses.
     let repository = workspace.filter(|workspace| workspace.git().is_ok());
-    let tree = repository.map(|workspace| Tree::of_workspace(workspace, false)).transpose()?.flatten();
+    let tree =
+        repository.map(|workspace| Tree::of_workspace(workspace, false)).transpose()?.flatten();
     let mut changes: BTreeMap<RepoPath, Change> = BTreeMap::new();
     let mut fits = true;
     for diff in &diffs {
         let Some(path) = diff.new.as_ref().or(diff.old.as_ref()) else { continue };
         let earlier = changes.remove(diff.old.as_ref().unwrap_or(path));
         let current = |path: &RepoPath| tree.as_ref()?.read_one(path.as_str()).ok()??.text();
-        let mut change = change(path, diff, earlier.as_ref().and_then(|c| c.after.as_ref()?.text()), current);
+        let mut change =
+            change(path, diff, earlier.as_ref().and_then(|c| c.after.as_ref()?.text()), current);
         let is_partial = matches!(change.after, Some(Blob::Partial(_)));
         if let Some(earlier) = earlier {
             if is_partial {
@@ -40,7 +42,12 @@ pub(super) fn read(workspace: Option<&Workspace>, bytes: &[u8]) -> Result<Raw> {
         changes.insert(path.clone(), change);
     }
     // A repository that the diff does not fit is some other project, or some other time.
-    Ok(Raw::new(Origin::Submitted, "a diff".into(), changes.into_values().collect(), tree.filter(|_| fits)))
+    Ok(Raw::new(
+        Origin::Submitted,
+        "a diff".into(),
+        changes.into_values().collect(),
+        tree.filter(|_| fits),
+    ))
 }
 
 fn change(
@@ -49,8 +56,10 @@ fn change(
     patched_earlier: Option<String>,
     current: impl Fn(&RepoPath) -> Option<String>,
 ) -> Change {
-    let whole = |text: String| Blob::read(text.as_bytes(), text.len() as u64).expect("memory can be read");
-    let forward = |text: String| Some((apply(&text, diff, OLD, NEW)?, text)).map(|(new, old)| (old, new));
+    let whole =
+        |text: String| Blob::read(text.as_bytes(), text.len() as u64).expect("memory can be read");
+    let forward =
+        |text: String| Some((apply(&text, diff, OLD, NEW)?, text)).map(|(new, old)| (old, new));
     let backward = |text: String| Some((apply(&text, diff, NEW, OLD)?, text));
     let texts = match (&diff.old, &diff.new) {
         (None, _) => forward(String::new()),
@@ -59,7 +68,8 @@ fn change(
         // A diff that only adds lines can fit both ways; then it has been applied already.
         (Some(old), Some(new)) => {
             let adds = diff.hunks.iter().any(|hunk| hunk.new.lines.len() > hunk.old.lines.len());
-            let (applied, pending) = (current(new).and_then(backward), current(old).and_then(forward));
+            let (applied, pending) =
+                (current(new).and_then(backward), current(old).and_then(forward));
             if adds { applied.or(pending) } else { pending.or(applied) }
         }
     };
@@ -72,7 +82,11 @@ fn change(
     };
     Change {
         previous_path: diff.old.clone().filter(|old| old != path),
-        ..Change::new(path.clone(), diff.old.as_ref().map(|_| before), diff.new.as_ref().map(|_| after))
+        ..Change::new(
+            path.clone(),
+            diff.old.as_ref().map(|_| before),
+            diff.new.as_ref().map(|_| after),
+        )
     }
 }
 

@@ -18,7 +18,10 @@ pub enum Selection {
     Uncommitted,
     Staged,
     /// The commits from the merge base to `head`.
-    Range { base: String, head: String },
+    Range {
+        base: String,
+        head: String,
+    },
     Commit(String),
     /// A unified diff.
     Diff(Vec<u8>),
@@ -36,7 +39,9 @@ pub(super) enum Blob {
     Partial(BTreeMap<u32, String>),
     /// A diff says that it is binary.
     Binary,
-    TooLarge { binary: bool },
+    TooLarge {
+        binary: bool,
+    },
     /// A symbolic link, with its target.
     Link(String),
     Submodule,
@@ -110,11 +115,25 @@ pub struct Raw {
 }
 
 impl Raw {
-    pub(super) fn new(origin: Origin, description: String, changes: Vec<Change>, tree: Option<Tree>) -> Raw {
+    pub(super) fn new(
+        origin: Origin,
+        description: String,
+        changes: Vec<Change>,
+        tree: Option<Tree>,
+    ) -> Raw {
         let (base, head, tree) = (String::new(), String::new(), tree.map(Arc::new));
         let mut changes = renames::pair(changes);
         changes.sort_by(|a, b| a.path.cmp(&b.path));
-        Raw { changes, origin, tree, description, base, head, time: None, placeholders_are_secrets: false }
+        Raw {
+            changes,
+            origin,
+            tree,
+            description,
+            base,
+            head,
+            time: None,
+            placeholders_are_secrets: false,
+        }
     }
 
     pub fn read(workspace: &Workspace, selection: &Selection) -> Result<Raw> {
@@ -144,8 +163,8 @@ impl Raw {
         let blob = |bytes: &Vec<u8>| Blob::Bytes(bytes[..].into());
         let paths: BTreeSet<_> = before.keys().chain(after.keys()).collect();
         let changes = paths.into_iter().filter(|path| before.get(*path) != after.get(*path));
-        let changes =
-            changes.map(|p| Change::new(p.clone(), before.get(p).map(blob), after.get(p).map(blob)));
+        let changes = changes
+            .map(|p| Change::new(p.clone(), before.get(p).map(blob), after.get(p).map(blob)));
         let tree = Tree::in_memory(after.iter().map(|(path, bytes)| (path.clone(), blob(bytes))));
         let raw = Raw::new(Origin::Submitted, "a case".into(), changes.collect(), Some(tree));
         Raw { placeholders_are_secrets: true, ..raw }
@@ -166,8 +185,12 @@ fn whole_paths(workspace: &Workspace, paths: &[PathBuf]) -> Result<Raw> {
     for given in paths {
         let start = disk::absolute(given)?;
         if !start.starts_with(&workspace.root) {
-            return Err(Error::input(format!("{} is outside {}", given.display(), workspace.root.display()))
-                .help("review one repository or folder at a time"));
+            return Err(Error::input(format!(
+                "{} is outside {}",
+                given.display(),
+                workspace.root.display()
+            ))
+            .help("review one repository or folder at a time"));
         }
         match RepoPath::below(&workspace.root, &start) {
             Some(file) if !start.is_dir() => found.extend([file]),

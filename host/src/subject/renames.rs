@@ -8,8 +8,10 @@ use super::raw::Change;
 const COMMON: usize = 50;
 
 pub(super) fn pair(mut changes: Vec<Change>) -> Vec<Change> {
-    let deleted = |change: &Change| change.after.is_none().then(|| change.before.as_ref()?.text()).flatten();
-    let gone: Vec<_> = changes.iter().enumerate().filter_map(|(i, c)| Some((i, deleted(c)?))).collect();
+    let deleted =
+        |change: &Change| change.after.is_none().then(|| change.before.as_ref()?.text()).flatten();
+    let gone: Vec<_> =
+        changes.iter().enumerate().filter_map(|(i, c)| Some((i, deleted(c)?))).collect();
     if gone.is_empty() {
         return changes;
     }
@@ -27,11 +29,20 @@ pub(super) fn pair(mut changes: Vec<Change>) -> Vec<Change> {
         let Some(text) = change.after.as_ref().and_then(|blob| blob.text()) else { continue };
         let lines = distinct_lines(&text);
         let mut shared: HashMap<usize, usize> = HashMap::new();
-        lines.iter().filter_map(|line| holders.get(line)).flatten().for_each(|old| *shared.entry(*old).or_default() += 1);
+        lines
+            .iter()
+            .filter_map(|line| holders.get(line))
+            .flatten()
+            .for_each(|old| *shared.entry(*old).or_default() += 1);
         for (old, shared) in shared {
             let percent = shared * 100 / lines.len().max(sizes[&old]);
             if percent >= 50 {
-                candidates.push((100 - percent, changes[old].path.name() != change.path.name(), old, new));
+                candidates.push((
+                    100 - percent,
+                    changes[old].path.name() != change.path.name(),
+                    old,
+                    new,
+                ));
             }
         }
     }

@@ -84,7 +84,12 @@ impl Searcher {
         hits
     }
 
-    fn run(&mut self, view: &View, query: &Query, prepared: &mut Prepared) -> Result<Vec<Hit>, Refusal> {
+    fn run(
+        &mut self,
+        view: &View,
+        query: &Query,
+        prepared: &mut Prepared,
+    ) -> Result<Vec<Hit>, Refusal> {
         if self.eager {
             prepared.compile(query, &mut self.work)?;
         }
@@ -93,20 +98,31 @@ impl Searcher {
             let hit = |found: Found| {
                 let (first, last) = text.lines_of(&found.bytes);
                 let slice = |bytes: Range<usize>| text.as_str()[bytes].to_owned();
-                let captures = found.captures.into_iter().map(|(name, bytes)| (name, slice(bytes))).collect();
-                Hit { at: Span::new(path.as_str(), side, first, last), text: slice(found.bytes), captures }
+                let captures =
+                    found.captures.into_iter().map(|(name, bytes)| (name, slice(bytes))).collect();
+                Hit {
+                    at: Span::new(path.as_str(), side, first, last),
+                    text: slice(found.bytes),
+                    captures,
+                }
             };
             let mut keep = |found: Option<Found>| {
                 if let Some(found) = found {
-                    bytes += found.bytes.len() + found.captures.iter().map(|(_, b)| b.len()).sum::<usize>();
+                    bytes += found.bytes.len()
+                        + found.captures.iter().map(|(_, b)| b.len()).sum::<usize>();
                     hits.push(hit(found));
                 }
-                let fits = hits.len() <= MOST_HITS && bytes <= MOST_HIT_BYTES && Instant::now() < self.deadline;
+                let fits = hits.len() <= MOST_HITS
+                    && bytes <= MOST_HIT_BYTES
+                    && Instant::now() < self.deadline;
                 if fits { Ok(()) } else { Err(Refusal::TooLarge) }
             };
             match prepared.compile(query, &mut self.work)? {
                 Compiled::Regex(regex) => {
-                    ranges.iter().flat_map(|range| matches(regex, &text, range)).try_for_each(|found| keep(Some(found)))?;
+                    ranges
+                        .iter()
+                        .flat_map(|range| matches(regex, &text, range))
+                        .try_for_each(|found| keep(Some(found)))?;
                 }
                 Compiled::Syntax(pattern) => pattern.find(&text, &ranges, keep)?,
             }
@@ -115,20 +131,34 @@ impl Searcher {
         Ok(hits)
     }
 
-    fn targets<'a>(&mut self, view: &'a View, query: &'a Query, needs: &Needs) -> Result<Vec<Target<'a>>, Refusal> {
+    fn targets<'a>(
+        &mut self,
+        view: &'a View,
+        query: &'a Query,
+        needs: &Needs,
+    ) -> Result<Vec<Target<'a>>, Refusal> {
         let language = query.language.as_deref();
         let whole = |text: &Text| std::iter::once(0..text.as_str().len()).collect::<Vec<_>>();
         let (Scope::Changed(side) | Scope::Files(side)) = query.scope else {
             let wanted = |path: &RepoPath, folded: &str| {
-                language.is_none_or(|l| language::of(path, folded) == Some(l)) && needs.are_met_by(folded)
+                language.is_none_or(|l| language::of(path, folded) == Some(l))
+                    && needs.are_met_by(folded)
             };
             let texts = view.repository(&query.globs, wanted)?;
             self.work += COMPILE_COST * 100;
-            let target = |(path, text): (_, Arc<Text>)| Target { path, side: Side::After, ranges: whole(&text), text };
+            let target = |(path, text): (_, Arc<Text>)| Target {
+                path,
+                side: Side::After,
+                ranges: whole(&text),
+                text,
+            };
             return Ok(texts.into_iter().map(target).collect());
         };
         let mut targets = Vec::new();
-        for file in view.files_matching(&query.globs).filter(|f| language.is_none() || f.language == language) {
+        for file in view
+            .files_matching(&query.globs)
+            .filter(|f| language.is_none() || f.language == language)
+        {
             let Some(text) = file.text(side) else { continue };
             let mut ranges = match query.scope {
                 Scope::Files(_) => whole(text),
@@ -136,7 +166,10 @@ impl Searcher {
             };
             self.work += 100 + ranges.iter().map(|range| range.len() as u64).sum::<u64>();
             // A syntax match may reach beyond the changed lines, so its words may lie anywhere.
-            ranges.retain(|range| !range.is_empty() && (language.is_some() || needs.are_met_by(&text.folded()[range.clone()])));
+            ranges.retain(|range| {
+                !range.is_empty()
+                    && (language.is_some() || needs.are_met_by(&text.folded()[range.clone()]))
+            });
             if !ranges.is_empty() && (language.is_none() || needs.are_met_by(text.folded())) {
                 targets.push(Target { path: &file.path, side, text: text.clone(), ranges });
             }
@@ -155,9 +188,12 @@ struct Target<'a> {
 impl Prepared {
     fn new(query: &Query) -> Result<Prepared, Refusal> {
         if query.pattern.len() > LONGEST_PATTERN {
-            return Err(Refusal::Invalid(format!("a pattern is longer than {LONGEST_PATTERN} bytes")));
+            return Err(Refusal::Invalid(format!(
+                "a pattern is longer than {LONGEST_PATTERN} bytes"
+            )));
         }
-        let syntax = query.language.as_deref().map(|language| SyntaxSource::new(language, &query.pattern));
+        let syntax =
+            query.language.as_deref().map(|language| SyntaxSource::new(language, &query.pattern));
         let syntax = syntax.transpose().map_err(|why| invalid(query, &why))?;
         let needs = match &syntax {
             Some(source) => source.needs(),
@@ -175,7 +211,12 @@ impl Prepared {
             Some(source) => source.compile().map(|pattern| Compiled::Syntax(Box::new(pattern))),
             None => {
                 let mut builder = RegexBuilder::new(&ascii_classes(&query.pattern));
-                builder.multi_line(true).size_limit(4 << 20).build().map(Compiled::Regex).map_err(|e| e.to_string())
+                builder
+                    .multi_line(true)
+                    .size_limit(4 << 20)
+                    .build()
+                    .map(Compiled::Regex)
+                    .map_err(|e| e.to_string())
             }
         };
         Ok(self.compiled.insert(compiled.map_err(|why| invalid(query, &why))?))
@@ -184,14 +225,24 @@ impl Prepared {
 
 fn invalid(query: &Query, why: &str) -> Refusal {
     let why = why.lines().last().unwrap_or_default().trim_start_matches("error: ");
-    Refusal::Invalid(format!("invalid pattern `{}`: {why}", crate::domain::one_line(&query.pattern, 200)))
+    Refusal::Invalid(format!(
+        "invalid pattern `{}`: {why}",
+        crate::domain::one_line(&query.pattern, 200)
+    ))
 }
 
-fn matches<'a>(regex: &'a Regex, text: &'a Text, range: &Range<usize>) -> impl Iterator<Item = Found> + 'a {
+fn matches<'a>(
+    regex: &'a Regex,
+    text: &'a Text,
+    range: &Range<usize>,
+) -> impl Iterator<Item = Found> + 'a {
     let (lines, start) = (&text.as_str()[range.clone()], range.start);
     let shift = move |found: regex::Match| start + found.start()..start + found.end();
     regex.captures_iter(lines.strip_suffix('\n').unwrap_or(lines)).map(move |captures| {
-        let named = regex.capture_names().flatten().filter_map(|name| Some((name.to_owned(), shift(captures.name(name)?))));
+        let named = regex
+            .capture_names()
+            .flatten()
+            .filter_map(|name| Some((name.to_owned(), shift(captures.name(name)?))));
         let mut named: Vec<_> = named.collect();
         named.sort_by(|a, b| a.0.cmp(&b.0));
         Found { bytes: shift(captures.get_match()), captures: named }

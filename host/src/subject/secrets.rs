@@ -19,7 +19,11 @@ struct Detector {
     plausible: fn(&str) -> bool,
 }
 
-const fn token(kind: &'static str, words: &'static [&'static str], pattern: &'static str) -> Detector {
+const fn token(
+    kind: &'static str,
+    words: &'static [&'static str],
+    pattern: &'static str,
+) -> Detector {
     Detector { kind, words, pattern, plausible: is_not_sample }
 }
 
@@ -38,11 +42,23 @@ const DETECTORS: &[Detector] = &[
         plausible: |body| body.len() > 80,
     },
     token("aws-access-key", &["akia", "asia"], r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
-    token("aws-secret-key", &["aws"], r#"(?i:aws[\w.-]{0,20}secret[\w.-]{0,20})["']?\s*[:=]+>?\s*["']?(?<secret>[A-Za-z0-9/+]{40})(?:[^A-Za-z0-9/+]|$)"#),
-    token("github-token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,})"),
+    token(
+        "aws-secret-key",
+        &["aws"],
+        r#"(?i:aws[\w.-]{0,20}secret[\w.-]{0,20})["']?\s*[:=]+>?\s*["']?(?<secret>[A-Za-z0-9/+]{40})(?:[^A-Za-z0-9/+]|$)"#,
+    ),
+    token(
+        "github-token",
+        &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+        r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,})",
+    ),
     token("gitlab-token", &["glpat-"], r"\bglpat-[\w-]{20,}"),
     token("slack-token", &["xox"], r"\bxox[abprs]-\d{6,}-[A-Za-z0-9-]{10,}"),
-    token("slack-webhook", &["hooks.slack.com"], r"hooks\.slack\.com/services/(?<secret>T\w{6,}/B\w{6,}/\w{20,})"),
+    token(
+        "slack-webhook",
+        &["hooks.slack.com"],
+        r"hooks\.slack\.com/services/(?<secret>T\w{6,}/B\w{6,}/\w{20,})",
+    ),
     token("stripe-key", &["k_live_"], r"\b[sr]k_live_[A-Za-z0-9]{20,}"),
     token("google-api-key", &["aiza"], r"\bAIza[\w-]{35}"),
     token("anthropic-key", &["sk-ant-"], r"\bsk-ant-[\w-]{32,}"),
@@ -55,11 +71,22 @@ const DETECTORS: &[Detector] = &[
         kind: "url-password",
         words: &["://"],
         pattern: r#"://[\w.%+-]*:(?<secret>[\w.%+!*~^&=-]{6,})@[\w\[]"#,
-        plausible: |password| is_not_sample(password) && character_sets(password) > 1 && !password.starts_with('%'),
+        plausible: |password| {
+            is_not_sample(password) && character_sets(password) > 1 && !password.starts_with('%')
+        },
     },
     Detector {
         kind: "password",
-        words: &["passw", "secret", "token", "api_key", "apikey", "api-key", "private_key", "access_key"],
+        words: &[
+            "passw",
+            "secret",
+            "token",
+            "api_key",
+            "apikey",
+            "api-key",
+            "private_key",
+            "access_key",
+        ],
         pattern: r#"(?m)(?i-u:passw(?:or)?d|secret|token|(?:api|private|access)[_-]?key)\w{0,12}["']?[ \t]*(?::=|=>|[:=])[ \t]*(?:["'](?<secret>[\w+/=.!@#$%^&*~-]{12,})["']|(?<bare>[\w+/=!@#%^&*~-]{16,})[ \t]*$)"#,
         plausible: looks_random,
     },
@@ -75,7 +102,8 @@ pub fn mask(text: &str) -> Cow<'_, str> {
         if !detector.words.iter().any(|word| folded.contains(word)) {
             continue;
         }
-        let regex = compiled.get_or_init(|| Regex::new(&ascii_classes(detector.pattern)).expect("a valid pattern"));
+        let regex = compiled
+            .get_or_init(|| Regex::new(&ascii_classes(detector.pattern)).expect("a valid pattern"));
         let replaced = regex.replace_all(&masked, |found: &Captures| detector.replace(found));
         if replaced != masked {
             masked = Cow::Owned(replaced.into_owned());
@@ -109,7 +137,9 @@ impl Detector {
 
 fn is_not_sample(secret: &str) -> bool {
     let folded = secret.to_ascii_lowercase();
-    !["example", "xxxxxx", "your", "placeholder", "redacted", "changeme", "password"].iter().any(|word| folded.contains(word))
+    !["example", "xxxxxx", "your", "placeholder", "redacted", "changeme", "password"]
+        .iter()
+        .any(|word| folded.contains(word))
 }
 
 fn character_sets(text: &str) -> usize {
@@ -122,7 +152,9 @@ fn looks_random(value: &str) -> bool {
     let kind = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
     let characters: Vec<_> = value.bytes().filter(u8::is_ascii_alphanumeric).collect();
     let switches = characters.windows(2).filter(|pair| kind(&pair[0]) != kind(&pair[1])).count();
-    is_not_sample(value) && value.bytes().any(|b| b.is_ascii_digit()) && switches * 10 >= value.len() * 3
+    is_not_sample(value)
+        && value.bytes().any(|b| b.is_ascii_digit())
+        && switches * 10 >= value.len() * 3
 }
 
 #[cfg(test)]

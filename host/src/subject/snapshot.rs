@@ -77,34 +77,51 @@ pub(super) struct Outside {
 impl Snapshot {
     pub fn new(raw: Raw, filter: &Filter) -> Snapshot {
         let is_output = |c: &Change| {
-            (c.untracked && filter.outputs.iter().any(|output| c.path.is_within(output.as_str()))) || own_output::is_own(c)
+            (c.untracked && filter.outputs.iter().any(|output| c.path.is_within(output.as_str())))
+                || own_output::is_own(c)
         };
-        let (outputs, changes): (Vec<_>, Vec<_>) = raw.changes.par_iter().partition(|c| is_output(c));
-        let results: Vec<_> = changes.par_iter().map(|change| File::new(change, &raw, filter)).collect();
+        let (outputs, changes): (Vec<_>, Vec<_>) =
+            raw.changes.par_iter().partition(|c| is_output(c));
+        let results: Vec<_> =
+            changes.par_iter().map(|change| File::new(change, &raw, filter)).collect();
         let (mut files, mut skipped) = (Vec::new(), Vec::new());
-        results.into_iter().for_each(|result| result.map(|file| files.push(file)).unwrap_or_else(|skip| skipped.push(skip)));
-        let removed = changes.iter().filter(|c| c.after.is_none()).chain(&outputs).map(|c| c.path.clone());
-        let mut gone: BTreeSet<_> = removed.chain(changes.iter().filter_map(|c| c.previous_path.clone())).collect();
+        results.into_iter().for_each(|result| {
+            result.map(|file| files.push(file)).unwrap_or_else(|skip| skipped.push(skip))
+        });
+        let removed =
+            changes.iter().filter(|c| c.after.is_none()).chain(&outputs).map(|c| c.path.clone());
+        let mut gone: BTreeSet<_> =
+            removed.chain(changes.iter().filter_map(|c| c.previous_path.clone())).collect();
         for present in changes.iter().filter(|c| c.after.is_some()) {
- gone.remove(&present.path);
- }
+            gone.remove(&present.path);
+        }
         Snapshot { files, skipped, gone, raw, filter: filter.clone(), outside: Mutex::default() }
     }
 
     /// A file of the subject by its current name.
     pub fn file(&self, path: &str) -> Option<&File> {
-        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|i| &self.files[i])
+        self.files
+            .binary_search_by(|file| file.path.as_str().cmp(path))
+            .ok()
+            .map(|i| &self.files[i])
     }
 
     /// A file of the subject by its current name, or else by the one it had before.
     pub fn file_once_named(&self, path: &str) -> Option<&File> {
-        let renamed = |file: &&File| file.previous_path.as_ref().is_some_and(|old| old.as_str() == path);
-        self.file(path).or_else(|| self.gone.contains(path).then(|| self.files.iter().find(renamed))?)
+        let renamed =
+            |file: &&File| file.previous_path.as_ref().is_some_and(|old| old.as_str() == path);
+        self.file(path)
+            .or_else(|| self.gone.contains(path).then(|| self.files.iter().find(renamed))?)
     }
 
     /// Whether this is a change, rather than whole files.
     pub fn is_change(&self) -> bool {
         self.raw.origin != Origin::Whole
+    }
+
+    /// Whether this is commits or a diff, which may be a stranger's work.
+    pub fn is_submitted(&self) -> bool {
+        self.raw.origin == Origin::Submitted
     }
 
     /// Whether anything beyond the subject can be read.
@@ -127,7 +144,8 @@ impl Snapshot {
 
     /// Added and removed lines, those of lock files aside.
     pub fn changed_lines(&self) -> usize {
-        let hunks = self.files.iter().filter(|file| !file.is_lock_file()).flat_map(|file| &file.hunks);
+        let hunks =
+            self.files.iter().filter(|file| !file.is_lock_file()).flat_map(|file| &file.hunks);
         hunks.map(|hunk| hunk.before.len() + hunk.after.len()).sum()
     }
 
@@ -163,10 +181,16 @@ impl File {
             (_, None) => Status::Deleted,
             _ => Status::Modified,
         };
-        let skip = |reason: &str| Skipped { path: change.path.to_string(), reason: reason.into(), unreviewed: false };
+        let skip = |reason: &str| Skipped {
+            path: change.path.to_string(),
+            reason: reason.into(),
+            unreviewed: false,
+        };
         let latest = after.as_ref().or(before.as_ref()).map_or("", String::as_str);
         match status {
-            Status::Modified if hunks.is_empty() => return Err(skip("only its mode, encoding or line ends changed")),
+            Status::Modified if hunks.is_empty() => {
+                return Err(skip("only its mode, encoding or line ends changed"));
+            }
             Status::Unchanged if latest.trim().is_empty() => return Err(skip("empty")),
             _ => {}
         }

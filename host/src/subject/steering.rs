@@ -9,7 +9,8 @@ use super::{Raw, Workspace};
 use crate::domain::{DEBRIEF_QUEUE, DISMISSALS_FOLDER, RepoPath};
 use crate::error::{Error, Result};
 
-const PATHS: [&str; 5] = ["prism.toml", "prism.lock", ".prism/lenses", DISMISSALS_FOLDER, DEBRIEF_QUEUE];
+const PATHS: [&str; 5] =
+    ["prism.toml", "prism.lock", ".prism/lenses", DISMISSALS_FOLDER, DEBRIEF_QUEUE];
 
 /// `prism.toml`, `prism.lock`, house lenses, dismissals and the debrief queue.
 #[derive(Default)]
@@ -35,12 +36,19 @@ impl Steering {
         let mut restored = Vec::new();
         for change in subject.changes.iter().filter(|_| subject.origin == Origin::Submitted) {
             let old = change.previous_path.as_ref().unwrap_or(&change.path);
-            let Some(touched) = [old, &change.path].into_iter().find(|path| Steering::steers(path)) else { continue };
-            notes.push(format!("The change edits {touched}, so the base's version applies to this review."));
+            let Some(touched) = [old, &change.path].into_iter().find(|path| Steering::steers(path))
+            else {
+                continue;
+            };
+            notes.push(format!(
+                "The change edits {touched}, so the base's version applies to this review."
+            ));
             match &change.before {
                 // The diff fits neither way, so the version on disk is not of its making.
                 Some(Blob::Partial(_)) => continue,
-                Some(before) if Steering::steers(old) => restored.push((old.clone(), before.clone())),
+                Some(before) if Steering::steers(old) => {
+                    restored.push((old.clone(), before.clone()))
+                }
                 _ => {}
             }
             blobs.remove(&change.path);
@@ -65,7 +73,10 @@ impl Steering {
             None => Err(Error::input(format!("cannot read {path}"))
                 .help("it must be a readable plain file of at most 4 MiB, not a link")),
         };
-        Ok(Steering { files: blobs.into_iter().map(text).collect::<Result<_>>()?, notes: Vec::new() })
+        Ok(Steering {
+            files: blobs.into_iter().map(text).collect::<Result<_>>()?,
+            notes: Vec::new(),
+        })
     }
 
     pub fn get(&self, path: &str) -> Option<&str> {
@@ -73,16 +84,30 @@ impl Steering {
     }
 
     /// The files in `folder` with this extension.
-    pub fn within<'a>(&'a self, folder: &'a str, extension: &'a str) -> impl Iterator<Item = (&'a RepoPath, &'a str)> {
-        let wanted = move |path: &RepoPath| path.folder() == folder && path.extension() == extension;
-        self.files.iter().filter(move |(path, _)| wanted(path)).map(|(path, text)| (path, text.as_str()))
+    pub fn within<'a>(
+        &'a self,
+        folder: &'a str,
+        extension: &'a str,
+    ) -> impl Iterator<Item = (&'a RepoPath, &'a str)> {
+        let wanted =
+            move |path: &RepoPath| path.folder() == folder && path.extension() == extension;
+        self.files
+            .iter()
+            .filter(move |(path, _)| wanted(path))
+            .map(|(path, text)| (path, text.as_str()))
     }
 }
 
 fn on_disk(workspace: &Workspace) -> Result<BTreeMap<RepoPath, Blob>> {
     let disk = Disk::open(&workspace.root)?;
     let inside = PATHS.iter().filter_map(|path| std::fs::read_dir(workspace.root.join(path)).ok());
-    let inside = inside.flatten().flatten().filter_map(|entry| RepoPath::below(&workspace.root, &entry.path()));
+    let inside = inside
+        .flatten()
+        .flatten()
+        .filter_map(|entry| RepoPath::below(&workspace.root, &entry.path()));
     let paths = PATHS.iter().filter_map(|path| RepoPath::new(path)).chain(inside);
-    Ok(paths.filter_map(|path| Some((disk.read(&path)?, path))).map(|(blob, path)| (path, blob)).collect())
+    Ok(paths
+        .filter_map(|path| Some((disk.read(&path)?, path)))
+        .map(|(blob, path)| (path, blob))
+        .collect())
 }

@@ -30,10 +30,27 @@ pub struct Definition {
 }
 
 const DEFINITIONS: &[&str] = &[
-    "function_definition", "function_declaration", "function_item", "function_expression", "arrow_function",
-    "generator_function_declaration", "method", "singleton_method", "method_definition", "method_declaration",
-    "constructor_declaration", "class", "class_definition", "class_declaration", "interface_declaration",
-    "type_alias_declaration", "type_spec", "struct_item", "enum_item", "trait_item", "enum_declaration",
+    "function_definition",
+    "function_declaration",
+    "function_item",
+    "function_expression",
+    "arrow_function",
+    "generator_function_declaration",
+    "method",
+    "singleton_method",
+    "method_definition",
+    "method_declaration",
+    "constructor_declaration",
+    "class",
+    "class_definition",
+    "class_declaration",
+    "interface_declaration",
+    "type_alias_declaration",
+    "type_spec",
+    "struct_item",
+    "enum_item",
+    "trait_item",
+    "enum_declaration",
     "record_declaration",
 ];
 
@@ -50,28 +67,57 @@ impl Text {
         let definition = |node: Node| {
             let parent = node.parent();
             let name = node.field("name").or_else(|| node.field("declarator")?.field("declarator"));
-            let name = name.or_else(|| parent.as_ref().filter(|p| p.kind() == "variable_declarator")?.field("name"));
-            let whole = parent.filter(|parent| parent.kind() == "decorated_definition").unwrap_or(node.clone());
+            let name = name.or_else(|| {
+                parent.as_ref().filter(|p| p.kind() == "variable_declarator")?.field("name")
+            });
+            let whole = parent
+                .filter(|parent| parent.kind() == "decorated_definition")
+                .unwrap_or(node.clone());
             let (first_line, last_line) = self.lines_of(&whole.range());
-            Definition { name: name.map(|name| name.text().into_owned()).unwrap_or_default(), first_line, last_line }
+            Definition {
+                name: name.map(|name| name.text().into_owned()).unwrap_or_default(),
+                first_line,
+                last_line,
+            }
         };
-        nodes.filter(|node| node.is_named() && DEFINITIONS.contains(&&*node.kind())).map(definition).collect()
+        nodes
+            .filter(|node| node.is_named() && DEFINITIONS.contains(&&*node.kind()))
+            .map(definition)
+            .collect()
     }
 
-    /// Whether every line of `first..=last` that is not blank lies in a comment or docstring.
-    pub fn is_comment(&self, first: u32, last: u32) -> bool {
-        (first..=last).all(|number| {
-            let line = self.line(number);
-            let start = self.bytes(number - 1..number).start + line.len() - line.trim_start().len();
-            let end = start + line.trim().len();
-            let Some(root) = self.root() else {
-                return line.trim().is_empty() || ["#", "//", "--", "/*", "*", "<!--"].iter().any(|m| line.trim().starts_with(m));
-            };
-            let covers = |node: &Node| node.range().start <= start && end <= node.range().end;
-            let is_docstring = |node: &Node| node.kind() == "string" && node.parent().is_some_and(|p| p.named_children().count() == 1 && p.kind() == "expression_statement");
-            start == end
-                || overlapping(root, std::slice::from_ref(&(start..end))).any(|node| covers(&node) && (node.kind().contains("comment") || is_docstring(&node)))
-        })
+    /// Whether `words`, which are quoted from these lines, hold nothing but comments or docstrings.
+    pub fn is_commentary(&self, first: u32, last: u32, words: &str) -> bool {
+        let lines = self.bytes(first - 1..last);
+        let comments: Vec<&str> = match self.root() {
+            Some(root) => {
+                let is_docstring = |node: &Node| {
+                    node.kind() == "string"
+                        && node.parent().is_some_and(|p| {
+                            p.named_children().count() == 1 && p.kind() == "expression_statement"
+                        })
+                };
+                let ranges = [lines.clone()];
+                let nodes = overlapping(root, &ranges)
+                    .filter(|node| node.kind().contains("comment") || is_docstring(node));
+                nodes.map(|node| &self.as_str()[node.range()]).collect()
+            }
+            None => {
+                let start = |line: &str| {
+                    ["#", "//", "--", "/*", " * ", "<!--", "{#"]
+                        .iter()
+                        .filter_map(|mark| line.find(mark))
+                        .min()
+                };
+                self.slice(first, last)
+                    .lines()
+                    .filter_map(|line| Some(&line[start(line)?..]))
+                    .collect()
+            }
+        };
+        let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).collect::<String>();
+        let said = letters(&comments.concat());
+        words.lines().all(|line| said.contains(&letters(line)))
     }
 }
 
@@ -109,8 +155,10 @@ impl SyntaxSource {
             format!("there is no grammar for `{language}`; choose from {}", known.join(", "))
         })?;
         let start = pattern.trim_start().trim_start_matches(['{', '"', ' ']);
-        let is_rule = ["rule:", "rule\":", "utils:", "constraints:"].iter().any(|key| start.starts_with(key));
-        let rule = is_rule.then(|| ast_grep_config::from_str(pattern).map_err(|cause| first_line(&cause)));
+        let is_rule =
+            ["rule:", "rule\":", "utils:", "constraints:"].iter().any(|key| start.starts_with(key));
+        let rule =
+            is_rule.then(|| ast_grep_config::from_str(pattern).map_err(|cause| first_line(&cause)));
         Ok(SyntaxSource { grammar, pattern: pattern.to_owned(), rule: rule.transpose()? })
     }
 
@@ -120,12 +168,16 @@ impl SyntaxSource {
 
     pub fn compile(&self) -> Result<SyntaxPattern, String> {
         let Some(rule) = &self.rule else {
-            let pattern = Pattern::try_new(&self.pattern, self.grammar).map_err(|cause| first_line(&cause))?;
+            let pattern = Pattern::try_new(&self.pattern, self.grammar)
+                .map_err(|cause| first_line(&cause))?;
             return Ok(SyntaxPattern(RuleCore::new(Rule::Pattern(pattern))));
         };
-        let rule: SerializableRuleCore = serde_json::from_value(rule.clone()).map_err(|cause| first_line(&cause))?;
+        let rule: SerializableRuleCore =
+            serde_json::from_value(rule.clone()).map_err(|cause| first_line(&cause))?;
         rule.get_matcher(DeserializeEnv::new(self.grammar)).map(SyntaxPattern).map_err(|cause| {
-            let causes = std::iter::successors(Some(&cause as &dyn std::error::Error), |cause| cause.source());
+            let causes = std::iter::successors(Some(&cause as &dyn std::error::Error), |cause| {
+                cause.source()
+            });
             causes.map(|cause| first_line(&cause)).collect::<Vec<_>>().join(" ")
         })
     }
@@ -162,7 +214,8 @@ fn found(matched: &NodeMatch<StrDoc<SupportLang>>) -> Found {
         }
         _ => None,
     };
-    let mut captures: Vec<_> = variables.get_matched_variables().filter_map(capture).map(|(b, name)| (name, b)).collect();
+    let mut captures: Vec<_> =
+        variables.get_matched_variables().filter_map(capture).map(|(b, name)| (name, b)).collect();
     captures.sort_by(|a, b| a.0.cmp(&b.0));
     Found { bytes: matched.range(), captures }
 }

@@ -16,7 +16,11 @@ pub struct Text {
 }
 
 impl Text {
-    pub(super) fn new(content: String, language: Option<&'static str>, known: Option<Vec<u32>>) -> Text {
+    pub(super) fn new(
+        content: String,
+        language: Option<&'static str>,
+        known: Option<Vec<u32>>,
+    ) -> Text {
         let breaks = content.match_indices('\n').map(|(at, _)| at + 1);
         let starts = [0].into_iter().chain(breaks).filter(|at| *at < content.len()).collect();
         Text { content, starts, language, known, folded: OnceLock::new(), tree: OnceLock::new() }
@@ -57,13 +61,15 @@ impl Text {
 
     /// The bytes of these lines, which are counted from 0.
     pub(super) fn bytes(&self, lines: Range<u32>) -> Range<usize> {
-        let offset = |line: u32| self.starts.get(line as usize).copied().unwrap_or(self.content.len());
+        let offset =
+            |line: u32| self.starts.get(line as usize).copied().unwrap_or(self.content.len());
         offset(lines.start)..offset(lines.end.max(lines.start))
     }
 
     /// The first and last line that these bytes lie on.
     pub(super) fn lines_of(&self, bytes: &Range<usize>) -> (u32, u32) {
-        let line = |offset: usize| self.starts.partition_point(|start| *start <= offset).max(1) as u32;
+        let line =
+            |offset: usize| self.starts.partition_point(|start| *start <= offset).max(1) as u32;
         (line(bytes.start), line(bytes.end.saturating_sub(1).max(bytes.start)))
     }
 }

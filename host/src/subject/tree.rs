@@ -48,7 +48,9 @@ enum Listing {
     Revision(String),
     Index,
     /// Tracked files, and perhaps those that are neither tracked nor ignored.
-    Checkout { untracked: bool },
+    Checkout {
+        untracked: bool,
+    },
     Folder,
 }
 
@@ -78,7 +80,11 @@ impl Tree {
         let disk = Some(Disk::open(&workspace.root)?);
         Ok(match workspace.git() {
             Ok(git) => Some(Tree::new(Listing::Checkout { untracked }, Some(git), disk)),
-            Err(_) if std::env::home_dir().is_some_and(|home| home.starts_with(&workspace.root)) => None,
+            Err(_)
+                if std::env::home_dir().is_some_and(|home| home.starts_with(&workspace.root)) =>
+            {
+                None
+            }
             Err(_) => Some(Tree::new(Listing::Folder, None, disk)),
         })
     }
@@ -97,22 +103,32 @@ impl Tree {
         let Some(git) = &self.git else { return self.list_folder() };
         // Which field before the tab holds the object's name.
         let (args, id_field): (&[&str], _) = match &self.listing {
-            Listing::Revision(revision) => (&["ls-tree", "-r", "-z", "--full-tree", revision], Some(2)),
+            Listing::Revision(revision) => {
+                (&["ls-tree", "-r", "-z", "--full-tree", revision], Some(2))
+            }
             Listing::Index => (&["ls-files", "-z", "--stage"], Some(1)),
-            Listing::Checkout { untracked: true } => (&["ls-files", "-zco", "--exclude-standard"], None),
+            Listing::Checkout { untracked: true } => {
+                (&["ls-files", "-zco", "--exclude-standard"], None)
+            }
             Listing::Checkout { untracked: false } | Listing::Folder => (&["ls-files", "-z"], None),
         };
         let entry = |record: &String| {
-            let Some(id_field) = id_field else { return Some((RepoPath::new(record)?, Entry::Disk)) };
+            let Some(id_field) = id_field else {
+                return Some((RepoPath::new(record)?, Entry::Disk));
+            };
             let (fields, path) = record.split_once('\t')?;
-            Some((RepoPath::new(path)?, Entry::of_git(fields.get(..6)?, fields.split(' ').nth(id_field)?)?))
+            Some((
+                RepoPath::new(path)?,
+                Entry::of_git(fields.get(..6)?, fields.split(' ').nth(id_field)?)?,
+            ))
         };
         Ok(git.records(&[args, &["--"], paths].concat())?.iter().filter_map(entry).collect())
     }
 
     fn list_folder(&self) -> Result<BTreeMap<RepoPath, Entry>> {
         let files = self.disk.iter().flat_map(|disk| disk.walk(&disk.root, false)).flatten();
-        let entries: BTreeMap<_, _> = files.take(LARGEST_PLAIN_FOLDER).map(|p| (p, Entry::Disk)).collect();
+        let entries: BTreeMap<_, _> =
+            files.take(LARGEST_PLAIN_FOLDER).map(|p| (p, Entry::Disk)).collect();
         if entries.len() == LARGEST_PLAIN_FOLDER {
             return Err(Error::input("the folder is too large to list"));
         }
@@ -143,7 +159,8 @@ impl Tree {
 
     /// When a file was last committed, in seconds since 1970.
     pub fn last_changed(&self, path: &RepoPath) -> Option<i64> {
-        let revision = if let Listing::Revision(revision) = &self.listing { revision } else { "HEAD" };
+        let revision =
+            if let Listing::Revision(revision) = &self.listing { revision } else { "HEAD" };
         let args = ["rev-list", "-1", "--timestamp", revision, "--", path.as_str()];
         self.git.as_ref()?.line(&args)?.split(' ').next()?.parse().ok()
     }

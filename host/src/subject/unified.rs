@@ -39,11 +39,14 @@ pub(super) fn parse(text: &str) -> Result<Vec<FileDiff>> {
         if line.starts_with("diff --git ") || parser.at_file_names() {
             files.push(parser.file()?);
         } else if line.starts_with("diff --cc ") || line.starts_with("diff --combined ") {
-            return Err(parser.error("this is a combined diff of a merge")
+            return Err(parser
+                .error("this is a combined diff of a merge")
                 .help("diff the merge against one parent, or use --commit"));
         } else if line.starts_with("@@ -") {
             return Err(parser.error("a hunk belongs to no file").help(DAMAGED));
-        } else if let Some(names) = line.strip_prefix("Binary files ").and_then(|l| l.strip_suffix(" differ")) {
+        } else if let Some(names) =
+            line.strip_prefix("Binary files ").and_then(|l| l.strip_suffix(" differ"))
+        {
             let (old, new) = names.split_once(" and ").unwrap_or((names, names));
             let (old, new) = parser.paths(old, new)?;
             files.push(FileDiff { old, new, binary: true, ..FileDiff::default() });
@@ -72,7 +75,10 @@ impl<'a> Parser<'a> {
     }
 
     fn error(&self, problem: &str) -> Error {
-        Error::input(format!("line {} of the diff: {problem}", (self.next + 1).min(self.lines.len())))
+        Error::input(format!(
+            "line {} of the diff: {problem}",
+            (self.next + 1).min(self.lines.len())
+        ))
     }
 
     fn at_file_names(&self) -> bool {
@@ -86,7 +92,8 @@ impl<'a> Parser<'a> {
         }
         if self.at_file_names() {
             if file.old.is_none() || file.new.is_none() || file.old == file.new {
-                (file.old, file.new) = self.paths(&self.lines[self.next][4..], &self.lines[self.next + 1][4..])?;
+                (file.old, file.new) =
+                    self.paths(&self.lines[self.next][4..], &self.lines[self.next + 1][4..])?;
             }
             self.next += 2;
             file.hunks.push(self.hunk(None)?);
@@ -137,7 +144,10 @@ impl<'a> Parser<'a> {
                 index.split_once(' ').into_iter().for_each(|(_, mode)| file.mode = mode.to_owned());
             } else if value("Binary files ").or(value("GIT binary patch")).is_some() {
                 file.binary = true;
-            } else if !["old mode", "new mode", "similarity", "dissimilarity"].iter().any(|p| line.starts_with(p)) {
+            } else if !["old mode", "new mode", "similarity", "dissimilarity"]
+                .iter()
+                .any(|p| line.starts_with(p))
+            {
                 break;
             }
             self.next += 1;
@@ -146,12 +156,21 @@ impl<'a> Parser<'a> {
     }
 
     fn hunk(&mut self, previous: Option<&DiffHunk>) -> Result<DiffHunk> {
-        let Some([(old_start, old_count), (new_start, new_count)]) = self.peek().and_then(hunk_header) else {
-            return Err(self.error("expected a hunk header such as `@@ -1,2 +1,3 @@`").help(DAMAGED));
+        let Some([(old_start, old_count), (new_start, new_count)]) =
+            self.peek().and_then(hunk_header)
+        else {
+            return Err(self
+                .error("expected a hunk header such as `@@ -1,2 +1,3 @@`")
+                .help(DAMAGED));
         };
-        let side = |start: u32, count: u32| Lines { skipped: start.saturating_sub(count.min(1)), lines: vec![] };
-        let mut hunk = DiffHunk { old: side(old_start, old_count), new: side(new_start, new_count) };
-        let overlaps = |a: &Lines, b: &Lines| (b.skipped as usize) < a.skipped as usize + a.lines.len();
+        let side = |start: u32, count: u32| Lines {
+            skipped: start.saturating_sub(count.min(1)),
+            lines: vec![],
+        };
+        let mut hunk =
+            DiffHunk { old: side(old_start, old_count), new: side(new_start, new_count) };
+        let overlaps =
+            |a: &Lines, b: &Lines| (b.skipped as usize) < a.skipped as usize + a.lines.len();
         if previous.is_some_and(|p| overlaps(&p.old, &hunk.old) || overlaps(&p.new, &hunk.new)) {
             return Err(self.error("a hunk starts before the one above it ends").help(DAMAGED));
         }
@@ -173,7 +192,10 @@ impl<'a> Parser<'a> {
                     return Err(self.error(&problem).help(DAMAGED));
                 }
             };
-            let content = line.and_then(|line| line.get(1..)).unwrap_or_default().trim_start_matches('\u{feff}');
+            let content = line
+                .and_then(|line| line.get(1..))
+                .unwrap_or_default()
+                .trim_start_matches('\u{feff}');
             hunk.old.lines.extend(old.then(|| content.to_owned()));
             hunk.new.lines.extend(new.then(|| content.to_owned()));
             self.next += 1;
@@ -184,10 +206,14 @@ impl<'a> Parser<'a> {
     fn paths(&self, old: &str, new: &str) -> Result<(Option<RepoPath>, Option<RepoPath>)> {
         let name = |written: &str| Some(unquote(written)).filter(|name| name != "/dev/null");
         let (old, new) = (name(old), name(new));
-        let split = |name: &Option<String>| name.as_deref()?.split_once('/').map(|(a, b)| (a.to_owned(), b.to_owned()));
+        let split = |name: &Option<String>| {
+            name.as_deref()?.split_once('/').map(|(a, b)| (a.to_owned(), b.to_owned()))
+        };
         let is_prefix = |first: &str| matches!(first, "a" | "b" | "c" | "i" | "o" | "w");
         let (old, new) = match (split(&old), split(&new)) {
-            (Some((a, old)), Some((b, new))) if a != b && (old == new || is_prefix(&a) && is_prefix(&b)) => {
+            (Some((a, old)), Some((b, new)))
+                if a != b && (old == new || is_prefix(&a) && is_prefix(&b)) =>
+            {
                 (Some(old), Some(new))
             }
             (Some((a, rest)), None) if new.is_none() && is_prefix(&a) => (Some(rest), None),
@@ -199,7 +225,10 @@ impl<'a> Parser<'a> {
         if old.is_none() && new.is_none() {
             return Err(self.error("a header names no file").help(DAMAGED));
         }
-        Ok((old.map(|name| self.path(&name)).transpose()?, new.map(|name| self.path(&name)).transpose()?))
+        Ok((
+            old.map(|name| self.path(&name)).transpose()?,
+            new.map(|name| self.path(&name)).transpose()?,
+        ))
     }
 
     fn path(&self, name: &str) -> Result<RepoPath> {
@@ -215,7 +244,8 @@ fn hunk_header(line: &str) -> Option<[(u32, u32); 2]> {
     let (old, new) = line.strip_prefix("@@ -")?.split_once(" @@")?.0.split_once(" +")?;
     let range = |text: &str| {
         let (start, count) = text.split_once(',').unwrap_or((text, "1"));
-        Some((start.parse().ok()?, count.parse().ok()?)).filter(|(s, c)| *s <= LAST_LINE && *c <= LAST_LINE)
+        Some((start.parse().ok()?, count.parse().ok()?))
+            .filter(|(s, c)| *s <= LAST_LINE && *c <= LAST_LINE)
     };
     Some([range(old)?, range(new)?])
 }
@@ -226,7 +256,11 @@ fn split_names(names: &str) -> (&str, &str) {
     let middle = names.len() / 2;
     match names.as_bytes().get(middle) {
         Some(b' ') => (&names[..middle], &names[middle + 1..]),
-        _ => names.split_once(" \"").map(|(old, _)| (old, &names[old.len() + 1..])).or(names.rsplit_once(' ')).unwrap_or((names, names)),
+        _ => names
+            .split_once(" \"")
+            .map(|(old, _)| (old, &names[old.len() + 1..]))
+            .or(names.rsplit_once(' '))
+            .unwrap_or((names, names)),
     }
 }
 
@@ -239,8 +273,12 @@ fn unquote(written: &str) -> String {
     while let Some(byte) = bytes.next().filter(|byte| *byte != b'"') {
         name.push(match if byte == b'\\' { bytes.next() } else { None } {
             None => byte,
-            Some(first @ b'0'..=b'3') => bytes.by_ref().take(2).fold(first & 7, |n, digit| n << 3 | digit & 7),
-            Some(letter) => b"abtnvfr".iter().position(|l| *l == letter).map_or(letter, |i| i as u8 + 7),
+            Some(first @ b'0'..=b'3') => {
+                bytes.by_ref().take(2).fold(first & 7, |n, digit| n << 3 | digit & 7)
+            }
+            Some(letter) => {
+                b"abtnvfr".iter().position(|l| *l == letter).map_or(letter, |i| i as u8 + 7)
+            }
         });
     }
     String::from_utf8_lossy(&name).into_owned()

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::sync::{Arc, OnceLock};
 
-use super::raw::{Blob, Origin};
+use super::raw::Blob;
 use super::snapshot::{Outside, masked};
 use super::tree::Tree;
 use super::{File, Snapshot, Text, language, skips};
@@ -60,6 +60,23 @@ impl View {
         self.read == other.read && self.hidden == other.hidden
     }
 
+    /// Whether two views have the same grant beyond the subject.
+    pub fn reads_alike(&self, other: &View) -> bool {
+        self.read == other.read
+    }
+
+    /// Whether words about `path` from earlier reviews may reach this reader. The empty path
+    /// stands for words that could be about any file.
+    pub fn may_mention(&self, path: &str) -> bool {
+        match self.snapshot.file_once_named(path) {
+            Some(file) => self.shows(file),
+            None if path.is_empty() => {
+                self.hidden.is_empty() && self.read.written().iter().any(|glob| glob == "**")
+            }
+            None => self.read.matches(path) && !self.hidden.matches(path),
+        }
+    }
+
     pub fn files(&self) -> impl Iterator<Item = &File> {
         self.snapshot.files.iter().filter(|file| self.shows(file))
     }
@@ -68,12 +85,16 @@ impl View {
     pub(super) fn files_matching<'a>(&'a self, globs: &'a Globs) -> impl Iterator<Item = &'a File> {
         let (files, prefix) = (&self.snapshot.files, globs.prefix());
         let rest = files[files.partition_point(|file| file.path.as_str() < prefix)..].iter();
-        rest.take_while(move |file| file.path.as_str().starts_with(prefix))
-            .filter(|file| self.shows(file) && (globs.is_empty() || globs.matches(file.path.as_str())))
+        rest.take_while(move |file| file.path.as_str().starts_with(prefix)).filter(|file| {
+            self.shows(file) && (globs.is_empty() || globs.matches(file.path.as_str()))
+        })
     }
 
     pub fn shows(&self, file: &File) -> bool {
-        ![Some(&file.path), file.previous_path.as_ref()].iter().flatten().any(|p| self.hidden.matches(p.as_str()))
+        ![Some(&file.path), file.previous_path.as_ref()]
+            .iter()
+            .flatten()
+            .any(|p| self.hidden.matches(p.as_str()))
     }
 
     fn may_read(&self, path: &RepoPath) -> bool {
@@ -93,7 +114,9 @@ impl View {
         let forbid = |what: &str| Refusal::Forbidden(format!("`{written}` is {what}"));
         let path = match RepoPath::new(written) {
             Some(path) => path,
-            None if written.starts_with('/') || written.contains("..") => return Err(forbid("outside the repository")),
+            None if written.starts_with('/') || written.contains("..") => {
+                return Err(forbid("outside the repository"));
+            }
             None => return Err(Refusal::NotFound),
         };
         let named = if side == Side::Before { Snapshot::file_once_named } else { Snapshot::file };
@@ -110,7 +133,11 @@ impl View {
             return Err(forbid("a link that leads out of the repository"));
         }
         if !self.may_read(&path) {
-            return Err(if self.snapshot.gone.contains(&path) { Refusal::NotFound } else { Refusal::Denied });
+            return Err(if self.snapshot.gone.contains(&path) {
+                Refusal::NotFound
+            } else {
+                Refusal::Denied
+            });
         }
         let outside = self.load(&[&path])?.pop().flatten().ok_or(Refusal::NotFound)?;
         match outside.blob {
@@ -122,10 +149,16 @@ impl View {
 
     fn leaves_by_link(&self, path: &RepoPath) -> bool {
         let name = path.as_str();
-        let steps = name.match_indices('/').map(|(end, _)| &name[..end]).chain([name]).filter_map(RepoPath::new);
+        let steps = name
+            .match_indices('/')
+            .map(|(end, _)| &name[..end])
+            .chain([name])
+            .filter_map(RepoPath::new);
         steps.into_iter().any(|step| {
             let outside = self.load(&[&step]).ok().and_then(|mut found| found.pop()?);
-            let Some(Blob::Link(target)) = outside.as_ref().map(|outside| &outside.blob) else { return false };
+            let Some(Blob::Link(target)) = outside.as_ref().map(|outside| &outside.blob) else {
+                return false;
+            };
             let climbs = target.split('/').filter(|part| *part == "..").count();
             target.starts_with('/') || climbs > step.as_str().matches('/').count()
         })
@@ -135,16 +168,21 @@ impl View {
     pub fn paths(&self, globs: &Globs) -> Result<Vec<&RepoPath>, Refusal> {
         let prefix = globs.prefix();
         let entries = self.tree()?.entries().map_err(|_| Refusal::Unavailable)?;
-        let listed = entries.range::<str, _>((Bound::Included(prefix), Bound::Unbounded)).map(|(path, _)| path);
+        let listed = entries
+            .range::<str, _>((Bound::Included(prefix), Bound::Unbounded))
+            .map(|(path, _)| path);
         let listed = listed.take_while(|path| path.as_str().starts_with(prefix));
         let changes = &self.snapshot.raw.changes;
-        let changed = changes[changes.partition_point(|change| change.path.as_str() < prefix)..].iter();
-        let changed = changed.map(|change| &change.path).take_while(|path| path.as_str().starts_with(prefix));
+        let changed =
+            changes[changes.partition_point(|change| change.path.as_str() < prefix)..].iter();
+        let changed =
+            changed.map(|change| &change.path).take_while(|path| path.as_str().starts_with(prefix));
         let granted = |path: &&RepoPath| match self.snapshot.file(path.as_str()) {
             Some(file) => self.shows(file) && file.text(Side::After).is_some(),
             None => self.may_read(path),
         };
-        let matching = listed.chain(changed).filter(|path| globs.is_empty() || globs.matches(path.as_str()));
+        let matching =
+            listed.chain(changed).filter(|path| globs.is_empty() || globs.matches(path.as_str()));
         Ok(matching.filter(granted).collect::<BTreeSet<_>>().into_iter().collect())
     }
 
@@ -156,9 +194,16 @@ impl View {
         wanted: impl Fn(&RepoPath, &str) -> bool,
     ) -> Result<Vec<(&RepoPath, Arc<Text>)>, Refusal> {
         let mut paths = self.paths(globs)?;
-        paths.retain(|path| !skips::is_foreign(path) && !is_asset(path) && !self.snapshot.filter.ignore.matches(path.as_str()));
-        let (own, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|p| self.snapshot.file(p.as_str()).is_some());
-        let own = own.into_iter().filter_map(|p| Some((p, self.snapshot.file(p.as_str())?.text(Side::After)?.clone())));
+        paths.retain(|path| {
+            !skips::is_foreign(path)
+                && !is_asset(path)
+                && !self.snapshot.filter.ignore.matches(path.as_str())
+        });
+        let (own, others): (Vec<_>, Vec<_>) =
+            paths.into_iter().partition(|p| self.snapshot.file(p.as_str()).is_some());
+        let own = own
+            .into_iter()
+            .filter_map(|p| Some((p, self.snapshot.file(p.as_str())?.text(Side::After)?.clone())));
         let mut texts: Vec<_> = own.filter(|(path, text)| wanted(path, text.folded())).collect();
         let mut loaded = 0;
         for chunk in others.chunks(256) {
@@ -182,11 +227,18 @@ impl View {
     fn load(&self, paths: &[&RepoPath]) -> Result<Vec<Option<Arc<Outside>>>, Refusal> {
         let tree = self.tree()?;
         let entries = tree.entries().map_err(|_| Refusal::Unavailable)?;
-        let mut known = self.snapshot.outside.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut known =
+            self.snapshot.outside.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let missing = paths.iter().filter(|path| !known.contains_key(**path));
         let missing: Vec<_> = missing.filter_map(|path| entries.get_key_value(*path)).collect();
-        for ((path, _), blob) in missing.iter().zip(tree.read(&missing).map_err(|_| Refusal::Unavailable)?) {
-            known.extend(blob.map(|blob| ((*path).clone(), Arc::new(Outside { blob, text: OnceLock::new() }))));
+        for ((path, _), blob) in
+            missing.iter().zip(tree.read(&missing).map_err(|_| Refusal::Unavailable)?)
+        {
+            known.extend(
+                blob.map(|blob| {
+                    ((*path).clone(), Arc::new(Outside { blob, text: OnceLock::new() }))
+                }),
+            );
         }
         Ok(paths.iter().map(|path| known.get(*path).cloned()).collect())
     }
@@ -194,7 +246,11 @@ impl View {
     fn text_of(&self, path: &RepoPath, outside: &Outside) -> Option<Arc<Text>> {
         let text = || {
             let plain = outside.blob.text().filter(|plain| !plain.contains('\0'))?;
-            Some(Arc::new(Text::new(masked(&plain, &self.snapshot.raw), language::of(path, &plain), None)))
+            Some(Arc::new(Text::new(
+                masked(&plain, &self.snapshot.raw),
+                language::of(path, &plain),
+                None,
+            )))
         };
         outside.text.get_or_init(text).clone()
     }
@@ -215,15 +271,20 @@ impl View {
 
     /// The side of `at` to show a model. Rules that submitted work edits apply as the base has them.
     pub fn governing_side(&self, at: &Span) -> Side {
-        let edited_rules = |file: &File| file.kinds.contains(&Kind::Rules) && file.text(Side::Before).is_some();
-        let submitted = self.snapshot.raw.origin == Origin::Submitted;
-        if submitted && self.snapshot.file(&at.path).is_some_and(edited_rules) { Side::Before } else { at.side }
+        let edited_rules =
+            |file: &File| file.kinds.contains(&Kind::Rules) && file.text(Side::Before).is_some();
+        if self.snapshot.is_submitted() && self.snapshot.file(&at.path).is_some_and(edited_rules) {
+            Side::Before
+        } else {
+            at.side
+        }
     }
 }
 
 /// Not worth loading for a search.
 fn is_asset(path: &RepoPath) -> bool {
-    const ASSETS: &str = "png jpg jpeg gif webp ico svg pdf woff woff2 ttf otf eot mp3 mp4 zip gz wasm mo jar";
+    const ASSETS: &str =
+        "png jpg jpeg gif webp ico svg pdf woff woff2 ttf otf eot mp3 mp4 zip gz wasm mo jar";
     ASSETS.split(' ').any(|extension| extension == path.extension())
 }
 
@@ -241,12 +302,38 @@ impl Sources for View {
         self.snapshot.file(&at.path).is_some_and(|file| file.is_touched_at(at))
     }
 
+    fn is_added(&self, at: &Span) -> bool {
+        let adds = |file: &File| {
+            file.hunks.iter().any(|hunk| {
+                !hunk.after.is_empty()
+                    && hunk.after.start < at.last_line
+                    && at.first_line <= hunk.after.end
+            })
+        };
+        at.side == Side::After
+            && self.snapshot.is_change()
+            && self.snapshot.file(&at.path).is_some_and(adds)
+    }
+
+    fn knows(&self, path: &str) -> bool {
+        matches!(self.text(path, Side::After), Ok(_) | Err(Refusal::NotFound))
+    }
+
     fn surviving(&self, at: &Span) -> Option<Span> {
         let Some(file) = self.snapshot.file(&at.path).filter(|_| at.side == Side::Before) else {
             return Some(Span { side: Side::After, ..at.clone() });
         };
-        let disturbed = file.hunks.iter().any(|h| h.before.start < at.last_line && at.first_line <= h.before.end);
-        (!disturbed && file.text(Side::After).is_some())
-            .then(|| Span::new(&at.path, Side::After, file.line_after(at.first_line), file.line_after(at.last_line)))
+        let disturbed = file
+            .hunks
+            .iter()
+            .any(|h| h.before.start < at.last_line && at.first_line <= h.before.end);
+        (!disturbed && file.text(Side::After).is_some()).then(|| {
+            Span::new(
+                &at.path,
+                Side::After,
+                file.line_after(at.first_line),
+                file.line_after(at.last_line),
+            )
+        })
     }
 }

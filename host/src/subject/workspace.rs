@@ -24,13 +24,16 @@ impl Workspace {
         let folder = folder.canonicalize().map_err(|cause| Error::file("open", folder, cause))?;
         Ok(match Git::at(&folder).run(&["rev-parse", "--show-toplevel"]) {
             Ok(top) => {
-                let top = PathBuf::from(String::from_utf8_lossy(&top).trim_end_matches(['\n', '\r']));
+                let top =
+                    PathBuf::from(String::from_utf8_lossy(&top).trim_end_matches(['\n', '\r']));
                 let root = top.canonicalize().unwrap_or(top);
                 Workspace { git: Ok(Arc::new(Git::at(&root))), root }
             }
             Err(error) if error.message.contains("not a git repository") => {
-                let error = Error::input(format!("{} is not in a git repository", folder.display()))
-                    .help("name files or folders to review (`prism review .`), or pass --diff FILE");
+                let error =
+                    Error::input(format!("{} is not in a git repository", folder.display())).help(
+                        "name files or folders to review (`prism review .`), or pass --diff FILE",
+                    );
                 Workspace { root: folder, git: Err(error) }
             }
             Err(error) => Workspace { root: folder, git: Err(error) },

@@ -71,7 +71,8 @@ impl Format for Chat {
         let (usage, details) = (&response["usage"], &response["usage"]["prompt_tokens_details"]);
         Tokens {
             input: count(&usage["prompt_tokens"]),
-            cache_read: count(&details["cached_tokens"]).max(count(&usage["prompt_cache_hit_tokens"])),
+            cache_read: count(&details["cached_tokens"])
+                .max(count(&usage["prompt_cache_hit_tokens"])),
             cache_write: count(&details["cache_write_tokens"]),
             output: count(&usage["completion_tokens"]),
         }
@@ -95,7 +96,9 @@ fn add_call(calls: &mut BTreeMap<u64, Value>, piece: &Value) {
     let call = calls.entry(index).or_insert_with(|| json!({"type": "function", "function": {}}));
     for (field, value) in piece.as_object().into_iter().flatten() {
         match field.as_str() {
-            "function" => ["name", "arguments"].into_iter().for_each(|part| append(&mut call[field][part], &value[part])),
+            "function" => ["name", "arguments"]
+                .into_iter()
+                .for_each(|part| append(&mut call[field][part], &value[part])),
             _ if field == "index" || value.is_null() || value == "" => {}
             _ => call[field] = value.clone(),
         }
@@ -105,7 +108,10 @@ fn add_call(calls: &mut BTreeMap<u64, Value>, piece: &Value) {
 /// `link` gives the field and value by which a tool's result names its call.
 pub(super) fn messages(request: &Request, link: fn(&ToolCall) -> (&str, &String)) -> Vec<Value> {
     let question = format!("{}\n\n{}", request.shared.join("\n\n"), request.own);
-    let mut messages = vec![json!({"role": "system", "content": request.system}), json!({"role": "user", "content": question})];
+    let mut messages = vec![
+        json!({"role": "system", "content": request.system}),
+        json!({"role": "user", "content": question}),
+    ];
     for turn in &request.turns {
         match turn {
             Turn::Model(reply) => messages.push(reply.raw.clone()),

@@ -14,7 +14,8 @@ pub(super) struct Messages;
 impl Format for Messages {
     fn body(&self, call: &Call) -> Value {
         let request = call.request;
-        let question = json!({"role": "user", "content": marked_blocks(request, call.provider.cache)});
+        let question =
+            json!({"role": "user", "content": marked_blocks(request, call.provider.cache)});
         let turns = request.turns.iter().map(|turn| match turn {
             // An assistant turn may not be empty.
             Turn::Model(reply) if items(&reply.raw).next().is_none() => json!({"role": "assistant", "content": "(nothing)"}),
@@ -30,10 +31,11 @@ impl Format for Messages {
             "max_tokens": call.output_cap,
             "stream": true,
             "system": request.system,
-            "messages": [question].into_iter().chain(turns).collect::<Value>(),
+            "messages": std::iter::once(question).chain(turns).collect::<Value>(),
         });
         if call.provider.schema == SchemaSupport::Enforced {
-            body["output_config"] = json!({"format": {"type": "json_schema", "schema": request.schema}});
+            body["output_config"] =
+                json!({"format": {"type": "json_schema", "schema": request.schema}});
         }
         if !request.tools.is_empty() {
             let tools = request.tools.iter().map(|t| json!({"name": t.name, "description": t.description, "input_schema": t.parameters}));
@@ -52,22 +54,37 @@ impl Format for Messages {
             match text(&event["type"]) {
                 "message_start" | "message_delta" => {
                     let news = event.get("message").unwrap_or(&event["delta"]);
-                    for field in ["model", "stop_reason"].into_iter().filter(|field| !news[field].is_null()) {
+                    for field in
+                        ["model", "stop_reason"].into_iter().filter(|field| !news[field].is_null())
+                    {
                         message[field] = news[field].clone();
                     }
-                    let counts = [&news["usage"], &event["usage"]].into_iter().filter_map(Value::as_object).flatten();
-                    counts.filter(|(_, n)| n.is_number()).for_each(|(name, n)| message["usage"][name] = n.clone());
+                    let counts = [&news["usage"], &event["usage"]]
+                        .into_iter()
+                        .filter_map(Value::as_object)
+                        .flatten();
+                    counts
+                        .filter(|(_, n)| n.is_number())
+                        .for_each(|(name, n)| message["usage"][name] = n.clone());
                 }
-                "content_block_start" => blocks.extend([(index, event["content_block"].as_object()?.clone())]),
+                "content_block_start" => {
+                    blocks.extend([(index, event["content_block"].as_object()?.clone())])
+                }
                 "content_block_delta" => {
                     let block = blocks.get_mut(&index)?;
-                    for (field, piece) in event["delta"].as_object()?.iter().filter(|(field, _)| *field != "type") {
+                    for (field, piece) in
+                        event["delta"].as_object()?.iter().filter(|(field, _)| *field != "type")
+                    {
                         append(block.entry(field).or_insert(Value::Null), piece);
                     }
                 }
                 "message_stop" => {
                     for block in blocks.values_mut() {
-                        if let Some(input) = block.shift_remove("partial_json").map(|json| arguments(&json)).filter(Value::is_object) {
+                        if let Some(input) = block
+                            .shift_remove("partial_json")
+                            .map(|json| arguments(&json))
+                            .filter(Value::is_object)
+                        {
                             block.insert("input".into(), input);
                         }
                     }
@@ -82,7 +99,10 @@ impl Format for Messages {
 
     fn tokens(&self, response: &Value) -> Tokens {
         let usage = &response["usage"];
-        let (cache_read, cache_write) = (count(&usage["cache_read_input_tokens"]), count(&usage["cache_creation_input_tokens"]));
+        let (cache_read, cache_write) = (
+            count(&usage["cache_read_input_tokens"]),
+            count(&usage["cache_creation_input_tokens"]),
+        );
         let input = count(&usage["input_tokens"]) + cache_read + cache_write;
         Tokens { input, cache_read, cache_write, output: count(&usage["output_tokens"]) }
     }
@@ -94,7 +114,9 @@ impl Format for Messages {
             "refusal" => return Err(refused()),
             other => return Err(unknown_stop(other)),
         }
-        let blocks = |kind: &'static str| items(&response["content"]).filter(move |block| block["type"] == kind);
+        let blocks = |kind: &'static str| {
+            items(&response["content"]).filter(move |block| block["type"] == kind)
+        };
         let call = |block: &Value| ToolCall {
             id: text(&block["id"]).to_owned(),
             name: text(&block["name"]).to_owned(),

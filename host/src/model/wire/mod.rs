@@ -47,18 +47,30 @@ pub(super) fn whole_response(format: &dyn Format, body: &str) -> Result<Value, S
     let payloads = body.lines().map(|line| line.strip_prefix("data:").unwrap_or(line));
     let events = match &plain {
         Some(response) => vec![response.clone()],
-        None => payloads.filter_map(|payload| serde_json::from_str(payload).ok()).filter(Value::is_object).collect(),
+        None => payloads
+            .filter_map(|payload| serde_json::from_str(payload).ok())
+            .filter(Value::is_object)
+            .collect(),
     };
     for event in &events {
         let own = (event["type"] == "error").then_some(event);
-        if let Some(error) = [&event["error"], &event["response"]["error"]].into_iter().find(|e| !e.is_null()).or(own) {
+        if let Some(error) = [&event["error"], &event["response"]["error"]]
+            .into_iter()
+            .find(|e| !e.is_null())
+            .or(own)
+        {
             return Err(retry::of_event(error));
         }
     }
     if events.is_empty() {
-        return Err(Setback::failed(format!("the server sent no answer in this API's format: {}", one_line(body, 120))));
+        return Err(Setback::failed(format!(
+            "the server sent no answer in this API's format: {}",
+            one_line(body, 120)
+        )));
     }
-    plain.or_else(|| format.assemble(events)).ok_or_else(|| Setback::failed("the stream ended before its final event"))
+    plain
+        .or_else(|| format.assemble(events))
+        .ok_or_else(|| Setback::failed("the stream ended before its final event"))
 }
 
 fn text(value: &Value) -> &str {
@@ -86,7 +98,9 @@ fn append(field: &mut Value, piece: &Value) {
 
 /// Tool arguments, which some formats send as JSON in a string.
 fn arguments(value: &Value) -> Value {
-    value.as_str().map_or_else(|| value.clone(), |json| serde_json::from_str(json).unwrap_or_default())
+    value
+        .as_str()
+        .map_or_else(|| value.clone(), |json| serde_json::from_str(json).unwrap_or_default())
 }
 
 fn cut_off() -> Setback {

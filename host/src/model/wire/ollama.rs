@@ -23,7 +23,9 @@ impl Format for Ollama {
         });
         // There is no `tool_choice`, and a format would rule out a call.
         match call.provider.schema {
-            _ if !request.tools.is_empty() && !request.closing => body["tools"] = chat::tools(request),
+            _ if !request.tools.is_empty() && !request.closing => {
+                body["tools"] = chat::tools(request)
+            }
             SchemaSupport::Enforced => body["format"] = request.schema.clone(),
             SchemaSupport::Json => body["format"] = json!("json"),
             SchemaSupport::Off => {}
@@ -33,7 +35,9 @@ impl Format for Ollama {
 
     fn assemble(&self, mut events: Vec<Value>) -> Option<Value> {
         let mut message = json!({"role": "assistant", "content": ""});
-        for (field, piece) in events.iter().filter_map(|event| event["message"].as_object()).flatten() {
+        for (field, piece) in
+            events.iter().filter_map(|event| event["message"].as_object()).flatten()
+        {
             if field != "role" {
                 append(&mut message[field], piece);
             }
@@ -44,7 +48,11 @@ impl Format for Ollama {
     }
 
     fn tokens(&self, response: &Value) -> Tokens {
-        Tokens { input: count(&response["prompt_eval_count"]), output: count(&response["eval_count"]), ..Tokens::default() }
+        Tokens {
+            input: count(&response["prompt_eval_count"]),
+            output: count(&response["eval_count"]),
+            ..Tokens::default()
+        }
     }
 
     fn reply(&self, response: Value) -> Result<Reply, Setback> {

@@ -18,7 +18,8 @@ impl Format for Responses {
             true => json!({"type": "input_text", "text": block, "prompt_cache_breakpoint": {"mode": "explicit"}}),
             false => json!({"type": "input_text", "text": block}),
         });
-        let content: Value = shared.chain([json!({"type": "input_text", "text": request.own})]).collect();
+        let content: Value =
+            shared.chain([json!({"type": "input_text", "text": request.own})]).collect();
         let mut input = vec![json!({"role": "user", "content": content})];
         for turn in &request.turns {
             match turn {
@@ -40,7 +41,8 @@ impl Format for Responses {
             "include": ["reasoning.encrypted_content"],
         });
         if call.provider.cache {
-            body["prompt_cache_key"] = json!(Digest::of_parts(request.shared.iter().take(1).map(|b| b.as_bytes())).hex());
+            body["prompt_cache_key"] =
+                json!(Digest::of_parts(request.shared.iter().take(1).map(|b| b.as_bytes())).hex());
         }
         match call.provider.schema {
             SchemaSupport::Enforced => {
@@ -62,7 +64,12 @@ impl Format for Responses {
     }
 
     fn assemble(&self, events: Vec<Value>) -> Option<Value> {
-        let is_final = |event: &Value| matches!(text(&event["type"]), "response.completed" | "response.incomplete" | "response.failed");
+        let is_final = |event: &Value| {
+            matches!(
+                text(&event["type"]),
+                "response.completed" | "response.incomplete" | "response.failed"
+            )
+        };
         Some(events.into_iter().find(is_final)?["response"].take())
     }
 
@@ -77,7 +84,9 @@ impl Format for Responses {
     }
 
     fn reply(&self, response: Value) -> Result<Reply, Setback> {
-        let output = |kind: &'static str| items(&response["output"]).filter(move |item| item["type"] == kind);
+        let output = |kind: &'static str| {
+            items(&response["output"]).filter(move |item| item["type"] == kind)
+        };
         let parts = || output("message").flat_map(|message| items(&message["content"]));
         match (text(&response["status"]), text(&response["incomplete_details"]["reason"])) {
             _ if parts().any(|part| part["type"] == "refusal") => return Err(refused()),
@@ -92,7 +101,8 @@ impl Format for Responses {
             arguments: arguments(&item["arguments"]),
         };
         // Earlier messages are commentary on the way to the answer.
-        let answer = output("message").last().into_iter().flat_map(|message| items(&message["content"]));
+        let answer =
+            output("message").last().into_iter().flat_map(|message| items(&message["content"]));
         Ok(Reply {
             text: answer.map(|part| text(&part["text"])).collect(),
             calls: output("function_call").map(call).collect(),
@@ -108,6 +118,11 @@ fn takes_breakpoints(model: &str) -> bool {
     let Some((_, rest)) = model.split_once("gpt-") else {
         return !["o1", "o3", "o4"].iter().any(|old| model.starts_with(old));
     };
-    let mut numbers = rest.split('-').next().unwrap_or_default().split('.').map(|n| n.parse::<u32>().unwrap_or(0));
+    let mut numbers = rest
+        .split('-')
+        .next()
+        .unwrap_or_default()
+        .split('.')
+        .map(|n| n.parse::<u32>().unwrap_or(0));
     (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)) >= (5, 6)
 }

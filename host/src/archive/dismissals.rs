@@ -1,0 +1,132 @@
+//! Dismissals on record: one file for each decision, so that branches merge without conflict.
+
+use std::path::Path;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::trend::only;
+use crate::domain::{DISMISSALS_FOLDER, Dismissal, Dismissed, Finding, State, one_line, today};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::home::variable;
+use crate::subject::{Steering, Workspace};
+
+const FORMAT: i64 = 1;
+/// Steering files are read up to 4 MiB, so a large baseline takes several.
+const LARGEST_FILE: usize = 2 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    format: i64,
+    dismissals: Vec<Dismissed>,
+}
+
+/// `Ok(Err(why))` for a damaged file.
+fn parse(name: &str, text: &str) -> Result<Result<Vec<Dismissed>, String>> {
+    let value: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
+    if let Some(format) = value["format"].as_i64() {
+        files::check_format(name, format, FORMAT)?;
+    }
+    Ok(match serde_json::from_str::<Record>(text) {
+        Ok(record) if record.dismissals.iter().all(|dismissed| Finding::is_id(&dismissed.id)) => {
+            Ok(record.dismissals)
+        }
+        Ok(_) => Err("an id is not 12 hexadecimal digits".into()),
+        Err(cause) => Err(one_line(&cause.to_string(), 120)),
+    })
+}
+
+/// Every dismissal that `steering` has. A damaged file is named in `warnings` and dismisses nothing.
+pub fn read(steering: &Steering, warnings: &mut Vec<String>) -> Result<Vec<Dismissed>> {
+    let mut all = Vec::new();
+    for (path, text) in steering.within(DISMISSALS_FOLDER, "json") {
+        match parse(path.as_str(), text)? {
+            Ok(dismissals) => all.extend(dismissals),
+            Err(why) => warnings.push(format!("{path} is damaged and was skipped: {why}.")),
+        }
+    }
+    Ok(all)
+}
+
+fn encode(dismissals: &[Dismissed]) -> String {
+    serde_json::to_string_pretty(&Record { format: FORMAT, dismissals: dismissals.to_vec() })
+        .expect("plain data")
+        + "\n"
+}
+
+/// Records `dismissals` in new files whose names start with `stem`, and returns those names.
+pub fn write(root: &Path, stem: &str, dismissals: &[Dismissed]) -> Result<Vec<String>> {
+    let json = encode(dismissals);
+    if json.len() > LARGEST_FILE && dismissals.len() > 1 {
+        let (first, second) = dismissals.split_at(dismissals.len() / 2);
+        return Ok([write(root, stem, first)?, write(root, stem, second)?].concat());
+    }
+    files::refuse_links(root, &root.join(DISMISSALS_FOLDER))?;
+    let suffixes = [String::new()].into_iter().chain((2..).map(|number| format!("-{number}")));
+    let mut names = suffixes.map(|suffix| format!("{DISMISSALS_FOLDER}/{stem}{suffix}.json"));
+    let name = names
+        .find(|name| root.join(name).symlink_metadata().is_err())
+        .expect("the sequence has no end");
+    files::create(&root.join(&name), json.as_bytes(), 0o666)
+        .map_err(|cause| Error::file("write", &root.join(&name), cause))?;
+    Ok(vec![name])
+}
+
+/// The decision of whoever is running prism, made today.
+pub fn decide(workspace: &Workspace, reason: &str, until: Option<Date>) -> Result<Dismissal> {
+    if reason.trim().is_empty() {
+        return Err(Error::input("a dismissal needs a reason"));
+    }
+    if let Some(until) = until.filter(|until| *until < today()) {
+        return Err(Error::input(format!("{until} has passed, so the dismissal would never hold")));
+    }
+    let of_git = |key| workspace.git().ok()?.line(&["config", "--get", key]);
+    let by = of_git("user.name")
+        .or_else(|| of_git("user.email"))
+        .or_else(|| variable("USER"))
+        .or_else(|| variable("USERNAME"));
+    Ok(Dismissal {
+        reason: one_line(reason, 1_000),
+        by: by.unwrap_or("unknown".into()),
+        on: Some(today()),
+        until,
+    })
+}
+
+/// Records the dismissal of `finding` in place of any earlier one, and returns its file.
+pub fn dismiss(workspace: &Workspace, finding: &Finding, dismissal: Dismissal) -> Result<String> {
+    if finding.state == State::Fixed {
+        return Err(Error::input(format!(
+            "{} is fixed, so there is nothing to dismiss",
+            finding.id
+        )));
+    }
+    let earlier = Steering::of_workspace(workspace)?;
+    let file = write(&workspace.root, &finding.id, &[finding.dismissed(dismissal)])?.remove(0);
+    remove(&workspace.root, &earlier, &finding.id).map(|()| file)
+}
+
+/// Takes back the dismissal whose id starts with `prefix`.
+pub fn undo(workspace: &Workspace, prefix: &str) -> Result<Dismissed> {
+    let steering = Steering::of_workspace(workspace)?;
+    let mut records = read(&steering, &mut Vec::new())?;
+    records.retain(|record| record.id.starts_with(prefix));
+    let record = only(records, prefix, "dismissal has the id", |record| &record.id)?;
+    remove(&workspace.root, &steering, &record.id).map(|()| record)
+}
+
+fn remove(root: &Path, steering: &Steering, id: &str) -> Result<()> {
+    for (path, text) in steering.within(DISMISSALS_FOLDER, "json") {
+        let (gone, kept): (Vec<_>, Vec<_>) =
+            parse(path.as_str(), text)?.unwrap_or_default().into_iter().partition(|d| d.id == id);
+        let file = root.join(path.as_str());
+        let written = match (gone.is_empty(), kept.is_empty()) {
+            (true, _) => continue,
+            (_, true) => std::fs::remove_file(&file),
+            (_, false) => files::replace(&file, encode(&kept).as_bytes()),
+        };
+        written.map_err(|cause| Error::file("change", &file, cause))?;
+    }
+    Ok(())
+}

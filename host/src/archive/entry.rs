@@ -1,0 +1,172 @@
+//! One saved review, read into capped values.
+
+use std::path::Path;
+
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+
+use super::{Archive, Entry, legacy};
+use crate::domain::{
+    Finding, PriorReview, REPORT_FORMAT, Report, Severity, State, clip, count, one_line,
+};
+use crate::error::{Error, Result};
+use crate::files;
+
+const LARGEST_ENTRY: u64 = 64 << 20;
+const MOST_FINDINGS: usize = 20_000;
+const MOST_AUTHORS: usize = 50;
+
+/// What is remembered of one review.
+#[derive(Debug, Clone)]
+pub struct Review {
+    pub outline: PriorReview,
+    /// Which review of its topic it was; 0 where it does not say.
+    pub number: u32,
+    pub summary: String,
+    /// The digest of its subject, and the commit that it compared against.
+    pub subject: String,
+    pub base: String,
+    pub findings: Vec<Finding>,
+    /// What it did not check.
+    pub gaps: Vec<String>,
+}
+
+/// Why an entry cannot be used.
+pub(super) enum Flaw {
+    Damaged(String),
+    Newer(Error),
+}
+
+impl Review {
+    pub(super) fn of_json(name: &str, text: &str) -> Result<Review, Flaw> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: i64,
+        }
+        let report = serde_json::from_str::<Report>(text);
+        let format = report
+            .as_ref()
+            .map(|report| report.format.into())
+            .or_else(|_| serde_json::from_str(text).map(|v: Versioned| v.format));
+        if let Some(newer) = format.ok().filter(|format| *format > REPORT_FORMAT.into()) {
+            files::check_format(name, newer, REPORT_FORMAT.into()).map_err(Flaw::Newer)?;
+        }
+        let mut report =
+            report.map_err(|cause| Flaw::Damaged(one_line(&cause.to_string(), 120)))?;
+        if report.findings.len() > MOST_FINDINGS || !report.findings.iter().all(is_well_formed) {
+            return Err(Flaw::Damaged(
+                "it has too many findings, or one that prism cannot have written".into(),
+            ));
+        }
+        report.findings.iter_mut().for_each(cap);
+        let counted: Vec<_> = report.findings.iter().filter(|finding| finding.counted).collect();
+        let summary = match counted.first() {
+            Some(worst) => {
+                format!("{}, first: {}", count(counted.len(), "counted finding"), worst.title)
+            }
+            None => "no counted findings".into(),
+        };
+        Ok(Review {
+            outline: outline(
+                report.date.to_zoned_datetime(TimeZone::UTC).date(),
+                Some(report.verdict),
+                &report.findings,
+            ),
+            number: report.number.min(1_000_000),
+            summary: one_line(&summary, 200),
+            subject: clip(&report.provenance.subject, 100),
+            base: clip(&report.provenance.base, 100),
+            gaps: report
+                .limitations
+                .iter()
+                .take(3)
+                .map(|limitation| one_line(&limitation.gap, 200))
+                .collect(),
+            findings: report.findings,
+        })
+    }
+}
+
+pub(super) fn outline(
+    date: Date,
+    verdict: Option<crate::domain::Verdict>,
+    findings: &[Finding],
+) -> PriorReview {
+    let number =
+        |test: fn(&Finding) -> bool| findings.iter().filter(|finding| test(finding)).count() as u32;
+    PriorReview {
+        date,
+        verdict,
+        open: number(Finding::is_outstanding),
+        fixed: number(|finding| finding.state == State::Fixed),
+        topic: None,
+    }
+}
+
+/// Ids and lens names reach lenses' code and file names, so they must be plain.
+fn is_well_formed(finding: &Finding) -> bool {
+    let mut names = finding.lenses.iter().chain(finding.authors.iter().map(|author| &author.lens));
+    Finding::is_id(&finding.id)
+        && (1..=3).contains(&finding.tier)
+        && names.all(|name| crate::catalog::is_name(name))
+}
+
+fn cap(finding: &mut Finding) {
+    finding.authors.truncate(MOST_AUTHORS);
+    finding.lenses.truncate(MOST_AUTHORS);
+    finding.anchor.neighbours.truncate(8);
+    finding.anchor.occurrence = finding.anchor.occurrence.min(10_000_000);
+    finding.times_flagged = finding.times_flagged.clamp(1, 9_999);
+    finding.excerpt = Default::default();
+    finding.at.path = clip(&finding.at.path, 4_096);
+    finding.quote = clip(&finding.quote, 32_000);
+    let authors =
+        finding.authors.iter_mut().map(|a| (&mut a.rule, &mut a.title, &mut a.detail, &mut a.fix));
+    for (rule, title, detail, fix) in authors.chain([(
+        &mut finding.rule,
+        &mut finding.title,
+        &mut finding.detail,
+        &mut finding.fix,
+    )]) {
+        (*rule, *title, *detail, *fix) =
+            (one_line(rule, 48), one_line(title, 200), clip(detail, 2_000), clip(fix, 2_000));
+    }
+    if finding.authors.is_empty() {
+        finding.severity = finding.severity.min(Severity::Major);
+    }
+}
+
+impl Archive {
+    /// `None` for a damaged entry, which is named in `warnings` and left as it is.
+    pub(super) fn read(
+        &self,
+        folder: &Path,
+        entry: &Entry,
+        warnings: &mut Vec<String>,
+    ) -> Result<Option<Review>> {
+        let file = entry.file(folder, if entry.has_json { "json" } else { "md" });
+        let name = self.shown(&file);
+        let text = match file.metadata() {
+            Ok(metadata) if metadata.len() > LARGEST_ENTRY => {
+                Err(format!("it is larger than {} MiB", LARGEST_ENTRY >> 20))
+            }
+            _ => files::read_text(&file).map_err(|error| error.message),
+        };
+        let review = text.map_err(Flaw::Damaged).and_then(|text| match entry.has_json {
+            true => Review::of_json(&name, &text),
+            false => legacy::parse(&entry.stem, &text)
+                .ok_or_else(|| Flaw::Damaged("it holds no PRISM synthesis".into())),
+        });
+        match review {
+            Ok(review) => Ok(Some(review)),
+            Err(Flaw::Newer(error)) => Err(error),
+            Err(Flaw::Damaged(why)) => {
+                let warning =
+                    format!("The archive entry {name} is damaged and was skipped: {why}.");
+                warnings.extend((!warnings.contains(&warning)).then_some(warning));
+                Ok(None)
+            }
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Memory: saved reviews and dismissals. Anyone with commit access can write to both, so all of
+//! it is parsed into typed, capped values and treated as untrusted text.
+
+mod brief;
+pub mod dismissals;
+mod entry;
+mod history;
+mod legacy;
+mod prune;
+mod related;
+mod trend;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use jiff::tz::TimeZone;
+
+pub use self::entry::Review;
+pub use self::history::History;
+pub use self::trend::{Fate, Fates, Trend};
+use crate::domain::{ARCHIVE_FOLDER, Report, Topic};
+use crate::error::{Error, Result};
+use crate::files;
+
+/// Past this size a topic is worth pruning.
+const LARGE_TOPIC: u64 = 20 << 20;
+
+pub struct Archive {
+    root: PathBuf,
+    folder: PathBuf,
+}
+
+/// The files of one saved review: Markdown, with the JSON report beside it unless it is from the
+/// Markdown-only protocol.
+#[derive(Debug, Clone)]
+struct Entry {
+    stem: String,
+    has_json: bool,
+}
+
+impl Archive {
+    /// The archive of the repository, or of the state folder, at `root`.
+    pub fn at(root: &Path) -> Archive {
+        Archive { root: root.to_owned(), folder: root.join(ARCHIVE_FOLDER) }
+    }
+
+    /// A topic's folder, unless a link on the way could lead out of the repository.
+    fn folder_of(&self, topic: &Topic) -> Result<PathBuf> {
+        let folder = self.folder.join(topic.as_str());
+        files::refuse_links(&self.root, &folder)?;
+        Ok(folder)
+    }
+
+    fn shown(&self, path: &Path) -> String {
+        path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
+    }
+
+    pub fn topics(&self) -> Vec<Topic> {
+        let folders = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let names = folders
+            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+            .filter_map(|e| e.file_name().into_string().ok());
+        let mut topics: Vec<_> = names
+            .filter_map(|name| Some(Topic::new(&name)).filter(|topic| topic.as_str() == name))
+            .collect();
+        topics.sort();
+        topics
+    }
+
+    /// A topic's whole reviews, oldest first.
+    fn entries(folder: &Path) -> Vec<Entry> {
+        let files = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let names = files
+            .filter(|file| file.file_type().is_ok_and(|kind| kind.is_file()))
+            .filter_map(|f| f.file_name().into_string().ok());
+        let entry = |mut name: String| {
+            let has_json = name.ends_with(".json");
+            name.truncate(name.strip_suffix(if has_json { ".json" } else { ".md" })?.len());
+            Some(Entry { stem: name, has_json })
+                .filter(|entry| !entry.stem.eq_ignore_ascii_case("readme"))
+        };
+        let mut entries: Vec<_> = names.filter_map(entry).collect();
+        entries.sort_unstable_by(|a, b| (a.order(), !a.has_json).cmp(&(b.order(), !b.has_json)));
+        entries.dedup_by(|a, b| a.stem == b.stem);
+        entries
+    }
+
+    /// Saves a review under a name that no other has, and returns the Markdown file's path.
+    pub fn save(&self, report: &Report, markdown: &str) -> Result<String> {
+        let folder = self.folder_of(&report.topic)?;
+        let json = serde_json::to_string_pretty(report).expect("a report is plain data") + "\n";
+        let now = report.date.to_zoned_datetime(TimeZone::UTC);
+        let (day, moment) =
+            (now.strftime("%Y-%m-%d").to_string(), now.strftime("%Y-%m-%d-%H%M%S").to_string());
+        for stem in
+            [day, moment.clone()].into_iter().chain((2..10_000).map(|n| format!("{moment}-{n:04}")))
+        {
+            let (json_file, markdown_file) = (
+                folder.join(format!("{stem}-review.json")),
+                folder.join(format!("{stem}-review.md")),
+            );
+            if markdown_file.symlink_metadata().is_ok() || json_file.symlink_metadata().is_ok() {
+                continue;
+            }
+            // Whoever creates the JSON file owns the name, and that file alone is a whole review.
+            match files::create(&json_file, json.as_bytes(), 0o666) {
+                Err(cause)
+                    if cause.kind() == io::ErrorKind::AlreadyExists && json_file.exists() =>
+                {
+                    continue;
+                }
+                written => written.map_err(|cause| Error::file("write", &json_file, cause))?,
+            }
+            files::create(&markdown_file, markdown.as_bytes(), 0o666)
+                .map_err(|cause| Error::file("write", &markdown_file, cause))?;
+            return Ok(self.shown(&markdown_file));
+        }
+        Err(Error::file("write to", &folder, "every name for this second is taken"))
+    }
+
+    /// A warning, if the topic has grown large. Past a few dozen reviews, a sample is measured.
+    fn size_warning(&self, folder: &Path, entries: &[Entry]) -> Option<String> {
+        let step = entries.len() / 32 + 1;
+        let sample = entries
+            .iter()
+            .step_by(step)
+            .flat_map(|entry| ["md", "json"].map(|ending| entry.file(folder, ending)));
+        let bytes =
+            sample.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum::<u64>()
+                * step as u64;
+        (bytes > LARGE_TOPIC).then(|| {
+            format!(
+                "{} holds about {} MB; see `prism archive prune`.",
+                self.shown(folder),
+                bytes >> 20
+            )
+        })
+    }
+}
+
+impl Entry {
+    /// A day's first review has no time in its name, and must sort before those that have.
+    fn order(&self) -> (bool, &str) {
+        (
+            self.stem.starts_with(|c: char| c.is_ascii_digit()),
+            self.stem.strip_suffix("-review").unwrap_or(&self.stem),
+        )
+    }
+
+    fn file(&self, folder: &Path, ending: &str) -> PathBuf {
+        folder.join(format!("{}.{ending}", self.stem))
+    }
+}

@@ -1,0 +1,147 @@
+//! `prism eval`.
+
+use std::path::PathBuf;
+
+use futures::{StreamExt, stream};
+
+use super::flags::{LensFlags, ModelFlags};
+use super::history::Listing;
+use super::{Exit, output, running};
+use crate::catalog::{Catalog, Lens};
+use crate::config::Layers;
+use crate::domain::{Verdict, count};
+use crate::error::{Error, ErrorKind, Result};
+use crate::eval::{self, Case, Scores, Summary};
+use crate::home::Home;
+use crate::review::{Plan, Session};
+use crate::subject::{Steering, Workspace};
+
+const CASES_AT_ONCE: usize = 4;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Labelled changes, one JSON object a line
+    #[arg(value_name = "CASES.jsonl", required = true)]
+    files: Vec<PathBuf>,
+    /// The folder that holds the cases' repositories, as OWNER/NAME or NAME
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    repos: PathBuf,
+    /// Add a packed lens that is not installed, or put it in place of the lens of its name
+    #[arg(long = "try", value_name = "FILE")]
+    trial: Vec<PathBuf>,
+    /// Ask one plain "review this diff" prompt instead of the lenses, to compare
+    #[arg(long)]
+    plain: bool,
+    #[arg(long, default_value = "terminal")]
+    format: Listing,
+    #[command(flatten)]
+    lenses: LensFlags,
+    #[command(flatten)]
+    models: ModelFlags,
+}
+
+pub fn run(home: &Home, args: Args) -> Result<Exit> {
+    let cases =
+        args.files.iter().map(|file| Case::read_all(file)).collect::<Result<Vec<_>>>()?.concat();
+    if cases.is_empty() {
+        return Err(Error::input("there are no cases to run"));
+    }
+    let steering = Steering::of_workspace(&Workspace::current()?)?;
+    let mut overrides = args.models.overrides();
+    let plan = args.lenses.plan(&mut overrides);
+    let config = Layers::read(home, &steering)?.overridden(&overrides)?.config()?;
+    let plan = Plan { mode: config.mode, ..plan };
+    let mut catalog = Catalog::open(home, &steering)?;
+    args.trial.iter().try_for_each(|file| catalog.add(Lens::on_trial(file)?))?;
+    let review_all = async |progress| {
+        let session = Session::new(home, config, catalog, args.models.wiring(home, progress))?;
+        let reviews = stream::iter(&cases)
+            .map(|case| eval::review(&session, &plan, &args.repos, case, args.plain));
+        // One at a time with a model, so that each case's usage is its own.
+        let mut reviews =
+            reviews.buffered(if session.gateway.is_some() { 1 } else { CASES_AT_ONCE });
+        let (mut outcomes, mut waiting) = (Vec::new(), None);
+        while let Some(outcome) = reviews.next().await {
+            match outcome {
+                Err(error) if error.kind == ErrorKind::Waiting => waiting = Some(error),
+                outcome => outcomes.push(outcome?),
+            }
+        }
+        waiting.map_or(Ok(outcomes), Err)
+    };
+    let summary = Summary::of(running::run(home, "eval", review_all, |outcomes| {
+        count(outcomes.len(), "case")
+    })?);
+    match args.format {
+        Listing::Json => output::json(&summary)?,
+        Listing::Terminal => show(&summary)?,
+    }
+    let failures = summary.cases.iter().flat_map(|case| {
+        case.failures.iter().map(|failure| format!("case {}: {failure}", case.id))
+    });
+    output::warn(&failures.collect::<Vec<_>>());
+    Ok(if summary.cases.iter().any(|case| case.verdict == Verdict::Incomplete) {
+        Exit::Incomplete
+    } else {
+        Exit::Passed
+    })
+}
+
+fn show(summary: &Summary) -> Result<()> {
+    let row = |(name, scores): (&str, &Scores)| {
+        let percent =
+            |share: Option<f64>| share.map_or("-".into(), |share| format!("{:.0}", share * 100.0));
+        let usage = scores.usage;
+        let cost =
+            usage.cost.map_or(if usage.calls == 0 { "-" } else { "unknown" }.into(), |cost| {
+                format!("{cost:.4}")
+            });
+        let [findings, hits, noise, noisy] =
+            [scores.findings, scores.hits, scores.noise, scores.noisy_cases].map(|n| n.to_string());
+        let [recall, precision, f1] = [scores.recall, scores.precision, scores.f1].map(percent);
+        [
+            name.into(),
+            findings,
+            hits,
+            recall,
+            precision,
+            f1,
+            noise,
+            noisy,
+            (usage.input_tokens + usage.output_tokens).to_string(),
+            cost,
+        ]
+    };
+    let parts =
+        summary.lenses.iter().chain(&summary.rules).map(|(name, scores)| (name.as_str(), scores));
+    let rows = [("overall", &summary.overall)]
+        .into_iter()
+        .chain(parts.collect::<std::collections::BTreeMap<_, _>>());
+    output::table(
+        [
+            "",
+            "Findings",
+            "Hits",
+            "Recall",
+            "Precision",
+            "F1",
+            "Noise",
+            "Major noise",
+            "Tokens",
+            "Cost",
+        ],
+        rows.map(row),
+    )?;
+    let mut text = format!("\n{}.", count(summary.cases.len(), "case"));
+    if summary.labels > 0 {
+        let (labels, hits, noticed) =
+            (count(summary.labels, "label"), summary.overall.hits, summary.noticed);
+        text.push_str(&format!("\nOf {labels}, {hits} got a finding of the right kind, and {noticed} a finding or a lead."));
+    }
+    if let Some(median) = summary.median_findings {
+        let (clean, noisy, blocked) =
+            (count(summary.clean_cases, "case"), summary.overall.noisy_cases, summary.blocked);
+        text.push_str(&format!("\nOf {clean} without labels, {noisy} got a major or critical finding and {blocked} were blocked; the median is {median} findings."));
+    }
+    output::print(&format!("{text}\n--format json lists every finding."))
+}

@@ -1,0 +1,200 @@
+//! Flags that several commands share.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::config::{ModelId, Overrides};
+use crate::domain::{Batching, Mode, Phase, Tier};
+use crate::error::{Error, Result};
+use crate::home::Home;
+use crate::model::Exchange;
+use crate::progress::Progress;
+use crate::review::{Plan, Wiring};
+use crate::subject::{LARGEST_INPUT, Selection, Workspace};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Subject (default: uncommitted work, untracked files included)")]
+#[group(skip)]
+pub struct SubjectFlags {
+    /// Whole files or folders; `-` reads a document from standard input
+    #[arg(value_name = "PATH", group = "subject")]
+    paths: Vec<PathBuf>,
+    /// The index against HEAD
+    #[arg(long, group = "subject")]
+    staged: bool,
+    /// The commits since the merge base with REV
+    #[arg(long, value_name = "REV", group = "subject")]
+    base: Option<String>,
+    /// With --base: the last commit [default: HEAD]
+    #[arg(long, value_name = "REV", requires = "base", conflicts_with_all = ["paths", "staged", "commit", "diff"])]
+    head: Option<String>,
+    /// One commit against its first parent
+    #[arg(long, value_name = "REV", group = "subject")]
+    commit: Option<String>,
+    /// A unified diff; `-` reads it from standard input
+    #[arg(long, value_name = "FILE", group = "subject")]
+    diff: Option<PathBuf>,
+    /// Take prism.toml and the other steering files from REV
+    #[arg(long, value_name = "REV")]
+    pub config_from: Option<String>,
+}
+
+impl SubjectFlags {
+    pub fn select(&self) -> Result<(Workspace, Selection)> {
+        let is_stdin = |path: &PathBuf| path.as_os_str() == "-";
+        let selection = match self {
+            SubjectFlags { staged: true, .. } => Selection::Staged,
+            SubjectFlags { base: Some(base), head, .. } => {
+                Selection::Range { base: base.clone(), head: head.clone().unwrap_or("HEAD".into()) }
+            }
+            SubjectFlags { commit: Some(commit), .. } => Selection::Commit(commit.clone()),
+            SubjectFlags { diff: Some(file), .. } => Selection::Diff(read_input(file)?),
+            SubjectFlags { paths, .. } => match &paths[..] {
+                [] => Selection::Uncommitted,
+                [only] if is_stdin(only) => Selection::Document(read_input(only)?),
+                _ if paths.iter().any(is_stdin) => {
+                    return Err(Error::input("`-` cannot be reviewed together with paths"));
+                }
+                _ => return Ok((Workspace::holding(paths)?, Selection::Paths(paths.clone()))),
+            },
+        };
+        Ok((Workspace::current()?, selection))
+    }
+}
+
+/// A file, or standard input for `-`.
+fn read_input(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let source: Box<dyn Read> = if path.as_os_str() == "-" {
+            Box::new(std::io::stdin())
+        } else {
+            Box::new(std::fs::File::open(path)?)
+        };
+        let mut bytes = Vec::new();
+        source.take(LARGEST_INPUT + 1).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    match read().map_err(|cause: std::io::Error| Error::file("read", path, cause))? {
+        bytes if bytes.len() as u64 > LARGEST_INPUT => {
+            Err(Error::input(format!("the input is larger than {} MiB", LARGEST_INPUT >> 20))
+                .help("review it in parts"))
+        }
+        bytes => Ok(bytes),
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Lenses")]
+pub struct LensFlags {
+    /// Which lenses review [default: auto]
+    #[arg(long)]
+    mode: Option<Mode>,
+    /// Add a lens to the mode's
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    lens: Vec<String>,
+    /// Leave a lens out
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    skip_lens: Vec<String>,
+    /// Only the lenses for this phase of work
+    #[arg(long)]
+    phase: Option<Phase>,
+    /// Use this tier's model for every lens
+    #[arg(long, group = "any_tier")]
+    tier: Option<Tier>,
+    /// The same as --tier fast
+    #[arg(long, group = "any_tier")]
+    haiku: bool,
+    /// The same as --tier deep
+    #[arg(long, group = "any_tier")]
+    opus: bool,
+    /// What the change is for (security is not shown it)
+    #[arg(long, value_name = "TEXT")]
+    intent: Option<String>,
+    /// How to split the subject; in the extended mode, for correctness alone
+    #[arg(long, value_name = "BY")]
+    batch: Option<Batching>,
+}
+
+impl LensFlags {
+    pub fn plan(&self, overrides: &mut Overrides) -> Plan {
+        overrides.set("--mode", "mode", self.mode);
+        Plan {
+            add: self.lens.clone(),
+            skip: self.skip_lens.clone(),
+            phase: self.phase,
+            tier: self
+                .tier
+                .or(self.haiku.then_some(Tier::Fast))
+                .or(self.opus.then_some(Tier::Deep)),
+            intent: self.intent.clone(),
+            batching: self.batch,
+            ..Plan::default()
+        }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Models")]
+pub struct ModelFlags {
+    /// The model for every lens, such as ollama/qwen3 [env: PRISM_MODEL]
+    #[arg(long, value_name = "PROVIDER/NAME")]
+    model: Option<ModelId>,
+    /// Run only the pre-checks, even if a model is named
+    #[arg(long, conflicts_with_all = ["model", "exchange", "require_model"])]
+    no_model: bool,
+    /// Exit 2 rather than review without a model
+    #[arg(long)]
+    require_model: bool,
+    /// Write requests to DIR and read their answers there, instead of calling a model
+    #[arg(long, value_name = "DIR")]
+    pub exchange: Option<PathBuf>,
+    /// Declare that no exchange answer's author saw another request or answer
+    #[arg(long, requires = "exchange")]
+    independent: bool,
+    /// Do not have a defender check the models' major and critical findings
+    #[arg(long)]
+    no_challenge: bool,
+    /// Stop before the run could cost more, in the currency of the configured prices
+    #[arg(long, value_name = "AMOUNT")]
+    max_cost: Option<f64>,
+    /// Stop before the run could use more tokens, in and out
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<u64>,
+    /// The most requests at once [default: 24]
+    #[arg(long, value_name = "N")]
+    concurrency: Option<u64>,
+    /// How long a reviewer has from its first request [default: 600]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
+    /// Neither use nor keep cached answers
+    #[arg(long)]
+    no_cache: bool,
+}
+
+impl ModelFlags {
+    pub fn names_a_model(&self) -> bool {
+        self.model.is_some() || self.exchange.is_some() || self.require_model
+    }
+
+    pub fn overrides(&self) -> Overrides {
+        let mut overrides = Overrides::default();
+        overrides.set("--model", "model", self.model.as_ref());
+        overrides.set("--require-model", "require-model", self.require_model.then_some(true));
+        overrides.set("--no-challenge", "challenge", self.no_challenge.then_some(false));
+        overrides.set("--max-cost", "max-cost", self.max_cost);
+        overrides.set("--max-tokens", "max-tokens", self.max_tokens);
+        overrides.set("--concurrency", "concurrency", self.concurrency);
+        overrides.set("--timeout", "timeout", self.timeout);
+        overrides.no_model = self.no_model;
+        overrides
+    }
+
+    pub fn wiring(&self, home: &Home, progress: Arc<Progress>) -> Wiring {
+        Wiring {
+            progress,
+            exchange: self.exchange.clone().map(|folder| Exchange::new(folder, self.independent)),
+            answers: (!self.no_cache).then(|| home.cache.join("answers")),
+            dry_run: false,
+        }
+    }
+}

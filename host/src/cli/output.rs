@@ -1,0 +1,84 @@
+//! Results go to standard output, and everything else to standard error.
+
+use std::io::{ErrorKind as IoKind, Write};
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::report::inert;
+
+/// Prints text that is inert already. Colour is kept only on a terminal, and a closed pipe is no error.
+pub fn styled(text: &str) -> Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(cause) if cause.kind() != IoKind::BrokenPipe => {
+            Err(Error::aborted(format!("cannot write the result: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints lines that may hold anything.
+pub fn print(text: &str) -> Result<()> {
+    styled(&(inert::lines(text) + "\n"))
+}
+
+pub fn json(value: &impl serde::Serialize) -> Result<()> {
+    styled(&(serde_json::to_string_pretty(value).expect("results are plain data") + "\n"))
+}
+
+/// Prints aligned columns under a heading row.
+pub fn table<const N: usize>(
+    heading: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> Result<()> {
+    let rows: Vec<_> = [heading.map(str::to_owned)]
+        .into_iter()
+        .chain(rows)
+        .map(|row| row.map(|cell| inert::line(&cell)))
+        .collect();
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+    });
+    let lines = rows.iter().enumerate().map(|(index, row)| {
+        let style = if index == 0 { Style::new().bold() } else { Style::new() };
+        let cells: String = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell:<0$}  ", width.min(60)))
+            .collect();
+        format!("{style}{}{style:#}\n", cells.trim_end())
+    });
+    styled(&lines.collect::<String>())
+}
+
+/// Writes a result to a file that the user named, which may be a device or a pipe.
+pub fn write(path: &Path, text: &str) -> Result<()> {
+    let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+    let plain = anstream::adapter::strip_str(text).to_string();
+    folder
+        .and_then(|()| std::fs::write(path, plain))
+        .map_err(|cause| Error::file("write", path, cause))
+}
+
+fn remark(colour: AnsiColor, label: &str, text: &str) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    let _ = writeln!(anstream::stderr(), "{style}{label}{style:#} {}", inert::lines(text));
+}
+
+pub fn note(text: &str) {
+    remark(AnsiColor::Cyan, "prism:", text);
+}
+
+pub fn warn(warnings: &[String]) {
+    warnings.iter().for_each(|warning| remark(AnsiColor::Yellow, "warning:", warning));
+}
+
+pub fn error(error: &Error) {
+    match error.kind {
+        ErrorKind::Waiting => note(&error.message),
+        _ => remark(AnsiColor::Red, "error:", &error.message),
+    }
+    error.help.iter().for_each(|help| remark(AnsiColor::Cyan, "help:", help));
+}

@@ -1,0 +1,107 @@
+//! One review of a workspace, from what the user asked for to the saved report.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::archive::{Archive, History, dismissals};
+use crate::catalog::Catalog;
+use crate::config::{Config, Layers, Overrides};
+use crate::domain::{RepoPath, Report, Severity, Topic, Verdict};
+use crate::error::{Error, Result};
+use crate::home::Home;
+use crate::report::{self, Format};
+use crate::review::{Pass, Plan, Session, Wiring};
+use crate::subject::{Filter, Raw, Selection, Snapshot, Steering, Workspace};
+
+/// What the user asked for.
+pub struct Order {
+    pub workspace: Workspace,
+    pub selection: Selection,
+    /// The revision that all steering files are taken from.
+    pub config_from: Option<String>,
+    pub overrides: Overrides,
+    /// Its mode is replaced by the configuration's, which `overrides` can set.
+    pub plan: Plan,
+    pub topic: Option<Topic>,
+    pub wiring: Wiring,
+    /// Files and folders that this run writes to, which are never part of the subject.
+    pub outputs: Vec<PathBuf>,
+}
+
+/// A review that is ready to run.
+pub struct Job {
+    pub session: Session,
+    pub snapshot: Arc<Snapshot>,
+    pub plan: Plan,
+    pub topic: Topic,
+    pub history: History,
+    /// `None` where reviews are not remembered.
+    archive: Option<Archive>,
+}
+
+impl Job {
+    pub fn prepare(home: &Home, order: Order) -> Result<Job> {
+        let Order { workspace, selection, .. } = &order;
+        let raw = Raw::read(workspace, selection)?;
+        let steering = match &order.config_from {
+            Some(revision) => Steering::of_revision(workspace, revision)?,
+            None => Steering::for_subject(workspace, &raw)?,
+        };
+        let config = Layers::read(home, &steering)?.overridden(&order.overrides)?.config()?;
+        let outputs =
+            order.outputs.iter().filter_map(|path| inside(&workspace.root, path)).collect();
+        let snapshot = Arc::new(Snapshot::new(raw, &Filter { outputs, ..config.filter() }));
+        let topic = order.topic.clone().unwrap_or_else(|| workspace.topic(selection));
+
+        let archive = config.archive.then(|| Archive::at(&workspace.root));
+        let mut history = archive
+            .as_ref()
+            .map(|archive| archive.history(&topic, &snapshot, &home.cache))
+            .transpose()
+            .map_err(|newer: Error| newer.help("upgrade prism, or pass --no-archive"))?
+            .unwrap_or_default();
+        history.memory.dismissals = dismissals::read(&steering, &mut history.warnings)?;
+        history.warnings.extend(steering.notes.iter().cloned());
+
+        let plan = Plan { mode: config.mode, ..order.plan };
+        let session = Session::new(home, config, Catalog::open(home, &steering)?, order.wiring)?;
+        Ok(Job { session, snapshot, plan, topic, history, archive })
+    }
+
+    pub fn pass(&self) -> Pass<'_> {
+        Pass {
+            session: &self.session,
+            snapshot: &self.snapshot,
+            plan: &self.plan,
+            topic: &self.topic,
+            history: &self.history,
+        }
+    }
+
+    /// Saves the review and returns where. A failed write becomes a warning of the report.
+    pub fn save(&self, report: &mut Report) -> Option<String> {
+        let archive =
+            self.archive.as_ref().filter(|_| report.verdict != Verdict::NothingToReview)?;
+        let saved = archive.save(report, &report::render(report, Format::Markdown, Severity::Info));
+        saved
+            .map_err(|error| report.warnings.push(format!("The review was not saved: {error}.")))
+            .ok()
+    }
+}
+
+/// Whether a counted finding is as severe as `fail-on` says, for its lens and its path.
+pub fn meets_fail_on(config: &Config, report: &Report) -> bool {
+    report.findings.iter().filter(|finding| finding.counted).any(|finding| {
+        finding.authors.iter().any(|author| {
+            config
+                .fail_on_for(&author.lens, &finding.at.path)
+                .is_some_and(|least| finding.aged(author.severity) >= least)
+        })
+    })
+}
+
+/// `path`, which need not exist yet, relative to `root`.
+fn inside(root: &Path, path: &Path) -> Option<RepoPath> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path)).ok()?;
+    RepoPath::below(root, &path)
+}

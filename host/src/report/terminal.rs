@@ -1,0 +1,229 @@
+//! The short view: counted findings in their code, then the verdict and what it leaves open.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use anstyle::{AnsiColor, Style};
+
+use super::{inert, wording};
+use crate::domain::{
+    Finding, LensStatus, Report, Severity, Side, State, Verdict, Vote, count, one_line,
+};
+
+const WIDTH: usize = 100;
+const MOST_SHOWN: usize = 50;
+const MOST_LISTED: usize = 8;
+
+pub(super) fn render(report: &Report) -> String {
+    let counted: Vec<_> = report.findings.iter().filter(|finding| finding.counted).collect();
+    let mut text: String =
+        counted.iter().take(MOST_SHOWN).map(|counted| finding(counted) + "\n\n").collect();
+    if counted.len() > MOST_SHOWN {
+        text.push_str(&format!(
+            "… and {}; --format markdown has them all.\n\n",
+            count(counted.len() - MOST_SHOWN, "more finding")
+        ));
+    }
+    let colour = match report.verdict {
+        Verdict::Approve => AnsiColor::Green,
+        Verdict::Reject | Verdict::NeedsWork => AnsiColor::Red,
+        _ => AnsiColor::Yellow,
+    };
+    let (strong, dim) = (Style::new().bold().fg_color(Some(colour.into())), Style::new().dimmed());
+    let incomplete = if report.complete || report.verdict == Verdict::Incomplete {
+        ""
+    } else {
+        " (and incomplete)"
+    };
+    text.push_str(&format!(
+        "{strong}{}{incomplete}{strong:#}  {}\n",
+        wording::verdict(report.verdict),
+        inert::line(&report.decided_by)
+    ));
+    for (label, items) in summary(report, counted.len()) {
+        let rest = (items.len() > MOST_LISTED + 1)
+            .then(|| format!("… and {} more", items.len() - MOST_LISTED));
+        let listed =
+            items.iter().take(if rest.is_some() { MOST_LISTED } else { usize::MAX }).chain(&rest);
+        for (index, line) in listed.flat_map(|item| wrapped(item, WIDTH - 14)).enumerate() {
+            text.push_str(&format!(
+                "  {dim}{:<12}{dim:#}{line}\n",
+                if index == 0 { label } else { "" }
+            ));
+        }
+    }
+    text
+}
+
+fn summary(report: &Report, counted: usize) -> [(&'static str, Vec<String>); 13] {
+    let findings =
+        |test: fn(&Finding) -> bool| report.findings.iter().filter(move |finding| test(finding));
+    let titled = |finding: &Finding| format!("{}: {}", finding.at, finding.title);
+    let ran = report.lenses.iter().filter(|lens| lens.status != LensStatus::Skipped).count();
+    let has_finding = |name: &String| {
+        findings(|finding| finding.counted).any(|finding| finding.lenses.contains(name))
+    };
+    let concerned = report
+        .lenses
+        .iter()
+        .filter(|lens| lens.vote > Some(Vote::Pass) && !has_finding(&lens.name));
+    let dissenters = wording::dissenters(report);
+    let dissent = dissenters.first().and_then(|first| {
+        Some(format!("{} voted {}", wording::names(dissenters.iter().copied()), first.vote?))
+    });
+    let uncounted = [
+        (findings(|f| f.state.is_open() && f.pre_existing && f.tier < 3).count(), "pre-existing"),
+        (findings(|f| f.state.is_open() && f.tier == 3).count(), "unverified"),
+        (
+            findings(|f| f.state.is_open() && !f.counted && !f.pre_existing && f.tier < 3).count(),
+            "of lenses that did not run",
+        ),
+        (findings(|f| f.state == State::Dismissed).count(), "dismissed"),
+    ];
+    let uncounted = uncounted
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, why)| format!("{number} {why}"));
+    let mut failures: Vec<(&str, Vec<&str>)> = Vec::new();
+    for lens in report.lenses.iter().filter(|lens| lens.status.failed()) {
+        match failures.iter_mut().find(|(reason, _)| *reason == lens.reason) {
+            Some((_, names)) => names.push(&lens.name),
+            None => failures.push((&lens.reason, vec![&lens.name])),
+        }
+    }
+    let mut skipped: Vec<_> = report.coverage.skipped.iter().collect();
+    skipped.sort_by_key(|file| !file.unreviewed);
+    let (files, lenses) = (count(report.coverage.reviewed.len(), "file"), count(ran, "lens"));
+    let number =
+        if report.number > 1 { format!("review {}", report.number) } else { "first review".into() };
+    [
+        (
+            "Subject",
+            vec![format!("{}: {files}, {lenses}, {}", report.subject, count(counted, "finding"))],
+        ),
+        ("Basis", vec![wording::basis(report)]),
+        ("Topic", vec![format!("{} ({number})", report.topic)]),
+        ("Fixed", findings(|f| f.state == State::Fixed).map(titled).collect()),
+        (
+            "Concerns",
+            concerned
+                .map(|lens| {
+                    format!(
+                        "{}: {}",
+                        lens.name,
+                        if lens.change.is_empty() { &lens.summary } else { &lens.change }
+                    )
+                })
+                .collect(),
+        ),
+        ("Dissent", dissent.into_iter().collect()),
+        ("Refuted", findings(|f| f.state == State::Refuted).map(titled).collect()),
+        (
+            "Not counted",
+            uncounted.reduce(|all, more| format!("{all}, {more}")).into_iter().collect(),
+        ),
+        (
+            "Failed",
+            failures
+                .iter()
+                .map(|(reason, names)| format!("{}: {reason}", names.join(", ")))
+                .collect(),
+        ),
+        (
+            "Not covered",
+            skipped.iter().map(|file| format!("{} ({})", file.path, file.reason)).collect(),
+        ),
+        ("Notes", notes(report)),
+        ("Warnings", report.warnings.clone()),
+        ("Usage", wording::usage(&report.usage).into_iter().collect()),
+    ]
+}
+
+fn notes(report: &Report) -> Vec<String> {
+    let noting: Vec<_> = report.lenses.iter().filter(|lens| !lens.notes.is_empty()).collect();
+    (!noting.is_empty())
+        .then(|| format!("by {}, in the Markdown report", wording::names(noting)))
+        .into_iter()
+        .collect()
+}
+
+/// One finding in its code, with each author's words.
+pub fn finding(finding: &Finding) -> String {
+    let level = match finding.severity {
+        Severity::Critical | Severity::Major => Level::ERROR,
+        Severity::Minor => Level::WARNING,
+        Severity::Info => Level::INFO,
+    };
+    let (at, excerpt) = (&finding.at, &finding.excerpt);
+    let title = level
+        .with_name(finding.severity.as_str())
+        .primary_title(inert::line(&finding.title))
+        .id(inert::line(&finding.id));
+    let mut group = Group::with_title(title);
+    let note = |name: &'static str, text: &str| {
+        Level::NOTE.with_name(name).message(wrapped(text, WIDTH - 16).join("\n"))
+    };
+    let (first_line, lines) = match excerpt.lines.is_empty() {
+        true => (at.first_line, finding.quote.lines().map(inert::line).collect::<Vec<_>>()),
+        false => (excerpt.first_line, excerpt.lines.iter().map(|line| inert::line(line)).collect()),
+    };
+    let source = lines.join("\n");
+    let offset = |line: u32| {
+        lines
+            .iter()
+            .take(line.saturating_sub(first_line) as usize)
+            .map(|line| line.len() + 1)
+            .sum::<usize>()
+            .min(source.len())
+    };
+    let marked =
+        &source[offset(at.first_line)..offset(at.last_line.max(at.first_line).saturating_add(1))];
+    let start = offset(at.first_line) + marked.len() - marked.trim_start().len();
+    let label = (at.side == Side::Before).then_some("as it was before the change");
+    let annotation = AnnotationKind::Primary.span(start..start + marked.trim().len()).label(label);
+    group = group.element(
+        Snippet::source(&source)
+            .line_start(first_line as usize)
+            .path(inert::line(&at.path))
+            .fold(false)
+            .annotation(annotation),
+    );
+
+    let cause = finding
+        .cause
+        .as_ref()
+        .map(|cause| format!("{}: {}", cause.at, one_line(&cause.quote, 120)));
+    let others = finding
+        .authors
+        .iter()
+        .filter(|author| author.title != finding.title)
+        .map(|author| ("also", format!("{}: {}", author.lens, author.title)));
+    let by = [
+        format!("{} (tier {})", wording::authors(finding), finding.tier),
+        wording::standing(finding),
+    ];
+    let notes = [
+        ("why", finding.detail.clone()),
+        ("cause", cause.unwrap_or_default()),
+        ("fix", finding.fix.clone()),
+    ];
+    let notes = notes
+        .into_iter()
+        .chain(others)
+        .chain([("by", by.join("; ").trim_end_matches("; ").to_owned())]);
+    group = group
+        .elements(notes.filter(|(_, text)| !text.is_empty()).map(|(name, text)| note(name, &text)));
+    Renderer::styled().term_width(WIDTH + 20).render(&[group])
+}
+
+/// Inert lines of at most about `width` characters.
+fn wrapped(text: &str, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + word.chars().count() < width => {
+                line.extend([" ", word])
+            }
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines.iter().map(|line| inert::line(line)).collect()
+}

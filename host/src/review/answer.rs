@@ -1,0 +1,227 @@
+//! A reviewer's answer: one schema for every lens, so that all requests share a prefix.
+
+use std::sync::LazyLock;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value, json};
+
+use crate::domain::{
+    Author, Claim, Class, Note, Severity, Side, Source, State, Vote, clip, one_line, word,
+};
+use crate::model::json_answer;
+use crate::synthesis::{Evidence, Quoted};
+
+const MOST_FINDINGS: usize = 200;
+
+/// An object in the subset of JSON Schema that every provider enforces.
+pub fn object<const N: usize>(properties: [(&str, Value); N]) -> Value {
+    let required: Vec<_> = properties.iter().map(|(name, _)| *name).collect();
+    let properties: Map<_, _> =
+        properties.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
+pub fn typed(name: &str) -> Value {
+    json!({"type": name})
+}
+
+pub fn list_of(items: Value) -> Value {
+    json!({"type": "array", "items": items})
+}
+
+fn one_of<T: ValueEnum + ToString>() -> Value {
+    json!({"type": "string", "enum": T::value_variants().iter().map(T::to_string).collect::<Vec<_>>()})
+}
+
+/// The schema of a [`Cited`], or null.
+pub fn optional_citation() -> Value {
+    let fields = [
+        ("path", typed("string")),
+        ("side", one_of::<Side>()),
+        ("line", typed("integer")),
+        ("quote", typed("string")),
+    ];
+    json!({"anyOf": [object(fields), typed("null")]})
+}
+
+pub static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
+    let text = || typed("string");
+    let finding = object([
+        ("severity", one_of::<Severity>()),
+        ("class", one_of::<Class>()),
+        ("path", text()),
+        ("side", one_of::<Side>()),
+        ("line", typed("integer")),
+        ("quote", text()),
+        ("title", text()),
+        ("detail", text()),
+        ("fix", text()),
+        ("red_line", typed("boolean")),
+        ("cause", optional_citation()),
+    ]);
+    let status = json!({"type": "string", "enum": ["fixed", "still-open", "worsened"]});
+    object([
+        ("vote", one_of::<Vote>()),
+        ("summary", text()),
+        ("change", text()),
+        ("findings", list_of(finding)),
+        ("prior", list_of(object([("id", text()), ("status", status)]))),
+        ("limits", list_of(text())),
+        ("notes", list_of(object([("heading", text()), ("text", text())]))),
+    ])
+});
+
+/// Models write null for what they have nothing to say about.
+pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    value: D,
+) -> Result<T, D::Error> {
+    Ok(Option::deserialize(value)?.unwrap_or_default())
+}
+
+/// A word of a closed list, in any case.
+fn spelled<'de, D: Deserializer<'de>, T: ValueEnum + ToString>(value: D) -> Result<T, D::Error> {
+    let written = String::deserialize(value)?;
+    word(&written).ok_or_else(|| {
+        let known: Vec<_> = T::value_variants().iter().map(T::to_string).collect();
+        serde::de::Error::custom(format!(
+            "`{}` is not one of {}",
+            clip(&written, 40),
+            known.join(", ")
+        ))
+    })
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Answer {
+    #[serde(deserialize_with = "spelled")]
+    pub vote: Vote,
+    #[serde(default, deserialize_with = "or_default")]
+    pub summary: String,
+    #[serde(default, deserialize_with = "or_default")]
+    pub change: String,
+    #[serde(default, deserialize_with = "or_default")]
+    findings: Vec<Reported>,
+    #[serde(default, deserialize_with = "or_default")]
+    prior: Vec<Mark>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub limits: Vec<String>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub notes: Vec<Note>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Cited {
+    #[serde(deserialize_with = "or_default")]
+    path: String,
+    #[serde(deserialize_with = "or_default")]
+    side: String,
+    /// Only a hint, so anything that is no line number will do.
+    line: Value,
+    #[serde(deserialize_with = "or_default")]
+    quote: String,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct Reported {
+    #[serde(deserialize_with = "spelled")]
+    severity: Severity,
+    #[serde(default, deserialize_with = "or_default")]
+    class: String,
+    #[serde(flatten)]
+    cited: Cited,
+    #[serde(default, deserialize_with = "or_default")]
+    title: String,
+    #[serde(default, deserialize_with = "or_default")]
+    detail: String,
+    #[serde(default, deserialize_with = "or_default")]
+    fix: String,
+    #[serde(default, deserialize_with = "or_default")]
+    red_line: bool,
+    cause: Option<Cited>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
+struct Mark {
+    id: String,
+    status: String,
+}
+
+impl Cited {
+    pub fn quoted(&self) -> Quoted {
+        let line = self
+            .line
+            .as_u64()
+            .or_else(|| self.line.as_str()?.parse().ok())
+            .and_then(|line| u32::try_from(line).ok());
+        Quoted {
+            path: self.path.clone(),
+            side: word(&self.side).unwrap_or(Side::After),
+            line: line.unwrap_or(1).max(1),
+            quote: self.quote.clone(),
+        }
+    }
+}
+
+impl Answer {
+    pub fn parse(text: &str) -> Result<Answer, String> {
+        let mut answer: Answer = json_answer(text)?;
+        if answer.findings.len() > MOST_FINDINGS {
+            return Err(format!("it has more than {MOST_FINDINGS} findings"));
+        }
+        (answer.summary, answer.change) =
+            (one_line(&answer.summary, 600), one_line(&answer.change, 600));
+        answer.limits = answer
+            .limits
+            .iter()
+            .map(|limit| one_line(limit, 300))
+            .filter(|limit| !limit.is_empty())
+            .take(3)
+            .collect();
+        let notes = answer.notes.iter().filter(|note| !note.text.trim().is_empty()).take(8);
+        answer.notes = notes
+            .map(|note| Note {
+                heading: one_line(&note.heading, 80),
+                text: clip(note.text.trim(), 6_000),
+            })
+            .collect();
+        Ok(answer)
+    }
+
+    /// Its findings as claims of `lens`, checked against `evidence`.
+    pub fn claims(&self, lens: &str, evidence: &Evidence) -> Vec<Claim> {
+        let claim = |finding: &Reported| {
+            let author = Author {
+                lens: lens.to_owned(),
+                source: Source::Model,
+                rule: String::new(),
+                severity: finding.severity,
+                red_line: finding.red_line,
+                title: one_line(
+                    if finding.title.trim().is_empty() { &finding.detail } else { &finding.title },
+                    200,
+                ),
+                detail: clip(finding.detail.trim(), 2_000),
+                fix: clip(finding.fix.trim(), 2_000),
+            };
+            let cause = finding.cause.as_ref().map(Cited::quoted);
+            evidence.of_model(
+                author,
+                word(&finding.class).unwrap_or(Class::Other),
+                &finding.cited.quoted(),
+                cause.as_ref(),
+            )
+        };
+        self.findings.iter().map(claim).collect()
+    }
+
+    /// What it says of earlier findings, by id.
+    pub fn marks(&self) -> impl Iterator<Item = (&str, State)> {
+        let marks =
+            self.prior.iter().filter_map(|mark| Some((mark.id.trim(), word(&mark.status)?)));
+        marks
+            .filter(|(_, state)| matches!(state, State::Fixed | State::StillOpen | State::Worsened))
+    }
+}

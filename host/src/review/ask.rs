@@ -1,0 +1,207 @@
+//! The fan-out: asks every reviewer at once, and checks the evidence of each answer.
+
+use std::collections::BTreeMap;
+
+use futures::future::join_all;
+
+use super::answer::Answer;
+use super::listing::shown_path;
+use super::triage::Seat;
+use super::{Pass, Planned};
+use crate::domain::{Claim, LensStatus, Severity, Skipped, State, Usage, one_line};
+use crate::error::Result;
+use crate::model::{Conversation, Failure, Gateway};
+use crate::synthesis::Evidence;
+
+/// What the reviewers said, beyond what each seat's report holds.
+#[derive(Default)]
+pub struct Heard {
+    pub claims: Vec<Claim>,
+    /// The worst that anyone said of each prior finding.
+    pub marks: BTreeMap<String, State>,
+    /// What each lens could not check.
+    pub limits: Vec<(String, String)>,
+    /// Files that no model answered for, or that the budget left out.
+    pub unreviewed: Vec<Skipped>,
+}
+
+struct Asked {
+    answer: Result<(Answer, Vec<Claim>), Failure>,
+    served: String,
+    read: Vec<String>,
+    usage: Usage,
+}
+
+impl Pass<'_> {
+    pub(super) fn timeout_of(&self, seat: &Seat) -> u64 {
+        seat.tuning.timeout.unwrap_or(self.session.config.timeout)
+    }
+
+    pub(super) async fn ask(
+        &self,
+        gateway: &Gateway,
+        seats: &mut [Seat],
+        mut planned: Vec<Planned>,
+    ) -> Result<Heard> {
+        // Requests are served in order, so a budget that runs out has gone to the veto lenses.
+        planned.sort_by_key(|planned| {
+            !(seats[planned.seat].report.veto || seats[planned.seat].report.required)
+        });
+        let asked = join_all(
+            planned.iter().map(|planned| self.ask_one(gateway, &seats[planned.seat], planned)),
+        )
+        .await;
+        if asked.iter().any(|asked| matches!(asked.answer, Err(Failure::Waiting))) {
+            return Err(gateway.waiting());
+        }
+        let (mut heard, mut gaps) = (Heard::default(), Gaps::default());
+        for (planned, asked) in planned.iter().zip(asked) {
+            gaps.note(planned, asked.answer.as_ref().err());
+            heard.record(&mut seats[planned.seat], planned, asked);
+        }
+        heard.unreviewed = gaps.unreviewed();
+        Ok(heard)
+    }
+
+    async fn ask_one(&self, gateway: &Gateway, seat: &Seat, planned: &Planned) -> Asked {
+        let timeout = self.timeout_of(seat);
+        let mut talk = Conversation::new(
+            gateway,
+            &planned.name,
+            &planned.model,
+            timeout,
+            planned.request.clone(),
+        )
+        .with_tools(&seat.view);
+        let answer = answer_with_evidence(&mut talk, seat).await;
+        Asked { answer, usage: talk.usage(), served: talk.served, read: talk.read }
+    }
+}
+
+/// An unverified major or critical gets one chance to be quoted again.
+async fn answer_with_evidence(
+    talk: &mut Conversation<'_>,
+    seat: &Seat,
+) -> Result<(Answer, Vec<Claim>), Failure> {
+    let check = |answer: &Answer| answer.claims(seat.name(), &Evidence::new(&seat.view));
+    let is_doubtful = |claim: &Claim| !claim.verified && claim.author.severity >= Severity::Major;
+    let answer = talk.answer(Answer::parse).await?;
+    let mut claims = check(&answer);
+    let line =
+        |claim: &Claim| format!("- {}: {}\n", shown_path(&claim.cited.at.path), claim.author.title);
+    let list: String = claims.iter().filter(|claim| is_doubtful(claim)).map(line).collect();
+    if list.is_empty() {
+        return Ok((answer, claims));
+    }
+    match talk
+        .follow_up(format!(include_str!("../../prompts/requote.md"), list = list), Answer::parse)
+        .await
+    {
+        Err(Failure::Waiting) => return Err(Failure::Waiting),
+        Err(_) => {}
+        // Only the quotes may change: a second answer can neither withdraw a finding nor add one.
+        Ok(again) => {
+            let mut requoted: Vec<_> = check(&again)
+                .into_iter()
+                .filter(|new| new.verified && !claims.contains(new))
+                .collect();
+            for claim in claims.iter_mut().filter(|claim| is_doubtful(claim)) {
+                let same = |new: &Claim| new.author.title == claim.author.title;
+                let alike = |new: &Claim| {
+                    new.class == claim.class && new.author.severity == claim.author.severity
+                };
+                if let Some(index) =
+                    requoted.iter().position(same).or_else(|| requoted.iter().position(alike))
+                {
+                    *claim = requoted.remove(index);
+                }
+            }
+        }
+    }
+    Ok((answer, claims))
+}
+
+impl Heard {
+    fn record(&mut self, seat: &mut Seat, planned: &Planned, asked: Asked) {
+        let answer = asked.answer.map(|(answer, claims)| {
+            self.claims.extend(claims.into_iter().filter(|claim| !seat.excludes(&claim.cited.at)));
+            answer
+        });
+        let report = &mut seat.report;
+        report.usage += asked.usage;
+        for place in planned.read.iter().chain(&asked.read) {
+            if !report.read.contains(place) {
+                report.read.push(place.clone());
+            }
+        }
+        let answer = match answer {
+            Ok(answer) => answer,
+            Err(_) if report.status.failed() => return,
+            Err(failure) => {
+                report.status = if matches!(failure, Failure::TimedOut(_)) {
+                    LensStatus::TimedOut
+                } else {
+                    LensStatus::Failed
+                };
+                report.reason = one_line(&failure.to_string(), 600);
+                return;
+            }
+        };
+        if !report.status.failed() {
+            (report.status, report.reason) = (LensStatus::Answered, String::new());
+        }
+        report.model = asked.served;
+        // Across batches the worst vote stands, and speaks for the lens.
+        if Some(answer.vote) > report.vote {
+            (report.vote, report.summary, report.change) =
+                (Some(answer.vote), answer.summary.clone(), answer.change.clone());
+        }
+        for (id, state) in answer.marks().filter(|_| !seat.lens.manifest.blind) {
+            let rank = |state: &State| (state.is_open(), *state == State::Worsened);
+            let worst = self.marks.entry(id.to_owned()).or_insert(state);
+            *worst = std::cmp::max_by_key(*worst, state, rank);
+        }
+        self.limits.extend(answer.limits.into_iter().map(|limit| (report.name.clone(), limit)));
+        for note in answer.notes {
+            if !report.notes.contains(&note) {
+                report.notes.push(note);
+            }
+        }
+    }
+}
+
+/// For each file, whether any request about it was answered, and why one was not.
+#[derive(Default)]
+struct Gaps<'a>(BTreeMap<&'a str, (bool, Option<Failure>)>);
+
+impl<'a> Gaps<'a> {
+    fn note(&mut self, planned: &'a Planned, failure: Option<&Failure>) {
+        for path in &planned.paths {
+            let (answered, worst) = self.0.entry(path).or_default();
+            *answered |= failure.is_none();
+            if failure.is_some() && !matches!(worst, Some(Failure::Budget(_) | Failure::Fatal(_))) {
+                *worst = failure.cloned();
+            }
+        }
+    }
+
+    fn unreviewed(self) -> Vec<Skipped> {
+        let gaps = self.0.into_iter().filter_map(|(path, gap)| {
+            let reason = match gap {
+                (true, Some(Failure::Budget(limit))) => {
+                    format!("{limit} ran out before every lens had read it")
+                }
+                (false, Some(Failure::Budget(limit))) => {
+                    format!("{limit} ran out before it was sent")
+                }
+                (true, Some(Failure::Fatal(_))) => {
+                    "the run was stopped before every lens had read it".into()
+                }
+                (false, _) => "no model answered for it".into(),
+                (true, _) => return None,
+            };
+            Some(Skipped { path: path.to_owned(), reason, unreviewed: true })
+        });
+        gaps.collect()
+    }
+}

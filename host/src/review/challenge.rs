@@ -1,0 +1,244 @@
+//! A defender tries to refute the models' serious claims, and only a verified counter-quote can.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use futures::future::join_all;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Pass;
+use super::answer::{Cited, list_of, object, optional_citation, or_default, typed};
+use super::batch::{self, Batch};
+use super::context::{self, Context};
+use super::fence::fence;
+use super::listing::shown_path;
+use super::requests::Room;
+use super::triage::Seat;
+use crate::config::ModelId;
+use crate::domain::{
+    Citation, Claim, Finding, Kind, Refutation, Severity, Side, Source, Sources, Span, Tier,
+    one_line,
+};
+use crate::error::Result;
+use crate::model::{Conversation, Failure, Gateway, Request, json_answer};
+use crate::subject::View;
+use crate::synthesis::Evidence;
+
+const INSTRUCTIONS: &str = include_str!("../../prompts/defender.md");
+const MARGIN: u32 = 15;
+
+static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
+    let ruling = [
+        ("claim", typed("integer")),
+        ("refuted", typed("boolean")),
+        ("reason", typed("string")),
+        ("evidence", optional_citation()),
+    ];
+    object([("rulings", list_of(object(ruling)))])
+});
+
+#[derive(Deserialize)]
+struct Rulings {
+    rulings: Vec<Ruling>,
+}
+
+#[derive(Deserialize)]
+struct Ruling {
+    claim: usize,
+    refuted: bool,
+    #[serde(default, deserialize_with = "or_default")]
+    reason: String,
+    evidence: Option<Cited>,
+}
+
+/// One request to the defender. `claims` are indices, in the order in which it lists them.
+struct Hearing<'a> {
+    view: &'a View,
+    claims: Vec<usize>,
+    request: Request,
+}
+
+impl Pass<'_> {
+    /// Marks the refuted ones among `claims`, which have been merged into `findings`. Returns a
+    /// warning for each challenge that failed; its findings stand.
+    pub(super) async fn challenge(
+        &self,
+        gateway: &Gateway,
+        seats: &[Seat],
+        claims: &mut [Claim],
+        findings: &[Finding],
+    ) -> Result<Vec<String>> {
+        let config = &self.session.config;
+        let counts = |claim: &Claim| {
+            findings.iter().any(|f| {
+                f.counted && f.at.path == claim.cited.at.path && f.authors.contains(&claim.author)
+            })
+        };
+        let is_serious = |claim: &Claim| {
+            claim.author.source == Source::Model && claim.author.severity >= Severity::Major
+        };
+        let contested: Vec<_> = (0..claims.len())
+            .filter(|i| is_serious(&claims[*i]) && claims[*i].verified && counts(&claims[*i]))
+            .collect();
+        let model = config
+            .challenger
+            .as_ref()
+            .or(config.model_for(self.plan.tier.unwrap_or(Tier::Standard)));
+        let Some(model) = model.filter(|_| config.challenge && !contested.is_empty()) else {
+            return Ok(Vec::new());
+        };
+
+        let room = Room::of(gateway, [model].into_iter());
+        let hearings =
+            tokio::task::block_in_place(|| self.hearings(seats, claims, &contested, room));
+        let rulings = join_all(hearings.iter().enumerate().map(|(index, hearing)| {
+            let name = if hearings.len() > 1 {
+                format!("defender {}/{}", index + 1, hearings.len())
+            } else {
+                "defender".into()
+            };
+            self.hear(gateway, name, model, hearing)
+        }));
+        let mut warnings = BTreeSet::new();
+        for (hearing, rulings) in hearings.iter().zip(rulings.await) {
+            match rulings {
+                Ok(rulings) => rulings.iter().for_each(|ruling| hearing.apply(ruling, claims)),
+                Err(Failure::Waiting) => return Err(gateway.waiting()),
+                Err(failure) => warnings.extend([format!(
+                    "The challenge failed, so the findings stand: {}",
+                    one_line(&failure.to_string(), 300)
+                )]),
+            }
+        }
+        Ok(warnings.into_iter().collect())
+    }
+
+    async fn hear(
+        &self,
+        gateway: &Gateway,
+        name: String,
+        model: &ModelId,
+        hearing: &Hearing<'_>,
+    ) -> Result<Vec<Ruling>, Failure> {
+        let talk = Conversation::new(
+            gateway,
+            &name,
+            model,
+            self.session.config.timeout,
+            hearing.request.clone(),
+        );
+        Ok(talk.with_tools(hearing.view).answer(json_answer::<Rulings>).await?.rulings)
+    }
+
+    /// One hearing, unless the subject needs several batches or lenses with fewer grants made
+    /// claims: their words must not steer a defender that may read more than they may.
+    fn hearings<'a>(
+        &self,
+        seats: &'a [Seat],
+        claims: &[Claim],
+        contested: &[usize],
+        room: Room,
+    ) -> Vec<Hearing<'a>> {
+        let batches = batch::split(self.snapshot, room.batch, None);
+        let mut groups: Vec<(&View, Option<usize>, Vec<usize>)> = Vec::new();
+        for index in contested.iter().copied() {
+            let claim = &claims[index];
+            let Some(seat) = seats.iter().find(|seat| seat.name() == claim.author.lens) else {
+                continue;
+            };
+            let cites = |batch: &Batch| {
+                batch.files().any(|file| {
+                    [&claim.cited]
+                        .into_iter()
+                        .chain(&claim.cause)
+                        .any(|c| c.at.path == file.path.as_str())
+                })
+            };
+            let batch = batches.iter().position(cites);
+            match groups
+                .iter_mut()
+                .find(|(view, other, _)| view.reads_alike(&seat.view) && *other == batch)
+            {
+                Some((_, _, group)) => group.push(index),
+                None => groups.push((&seat.view, batch, vec![index])),
+            }
+        }
+        let hearing = |(view, batch, mut group): (&'a View, Option<usize>, Vec<usize>)| {
+            group.sort_by_key(|index| (&claims[*index].cited.at, &claims[*index].author.title));
+            let request = request(
+                view,
+                batch.map(|index| &batches[index]),
+                &group.iter().map(|i| &claims[*i]).collect::<Vec<_>>(),
+                room,
+            );
+            Hearing { view, claims: group, request }
+        };
+        groups.into_iter().map(hearing).collect()
+    }
+}
+
+/// The code and the bare claims, without the reviewers' reasoning.
+fn request(view: &View, batch: Option<&Batch>, claims: &[&Claim], room: Room) -> Request {
+    let mut context =
+        batch.map_or_else(Context::default, |batch| context::gather(view, batch, room.context));
+    let mut list = String::new();
+    for (number, claim) in (1..).zip(claims) {
+        let Citation { at, quote } = &claim.cited;
+        if !view.in_change(at) {
+            let around = Span::new(
+                &at.path,
+                at.side,
+                at.first_line.saturating_sub(MARGIN).max(1),
+                at.last_line + MARGIN,
+            );
+            context.add(view, &around, "around a claim", room.context * 2);
+        }
+        let quote: String = quote.lines().map(|line| format!("  | {line}\n")).collect();
+        list.push_str(&format!(
+            "Claim {number} ({}): {}\n  at {}:{} ({})\n{quote}",
+            claim.class,
+            claim.author.title,
+            shown_path(&at.path),
+            at.first_line,
+            at.side
+        ));
+    }
+    let subject = format!(
+        "# Subject\n\n{}",
+        fence("subject", &batch.map(|batch| batch.text(view)).unwrap_or_default())
+    );
+    let related = (!context.text.is_empty())
+        .then(|| format!("# Context\n\n{}", fence("context", &context.text)));
+    let shared = [subject].into_iter().chain(related).map(Into::into).collect();
+    Request::new(INSTRUCTIONS, &SCHEMA, shared, format!("# Claims\n\n{}", fence("claims", &list)))
+}
+
+impl Hearing<'_> {
+    fn apply(&self, ruling: &Ruling, claims: &mut [Claim]) {
+        let index = self.claims.get(ruling.claim.wrapping_sub(1)).filter(|_| ruling.refuted);
+        let evidence = ruling.evidence.as_ref().and_then(|cited| {
+            Some((Evidence::new(self.view).locate(&cited.quoted())?, cited.quoted().quote))
+        });
+        if let Some((index, (evidence, words))) = index.zip(evidence)
+            && evidence.at != claims[*index].cited.at
+            && is_admissible(self.view, &evidence.at, &words)
+        {
+            claims[*index].refutation =
+                Some(Refutation { reason: one_line(&ruling.reason, 600), evidence });
+        }
+    }
+}
+
+/// What the change removes protects nothing, and what it merely says proves nothing.
+fn is_admissible(view: &View, at: &Span, words: &str) -> bool {
+    let Some(file) = view.snapshot.file(&at.path) else { return true };
+    let is_document = file.kinds.contains(&Kind::Doc);
+    let is_about_documents = view.files().all(|file| file.kinds.contains(&Kind::Doc));
+    match file.text(at.side) {
+        _ if at.side == Side::Before => false,
+        _ if !view.snapshot.is_change() || is_about_documents || !view.is_added(at) => true,
+        Some(text) => !is_document && !text.is_commentary(at.first_line, at.last_line, words),
+        None => false,
+    }
+}

@@ -1,0 +1,61 @@
+//! Runs the lenses' pre-checks, all at once.
+
+use futures::future::join_all;
+
+use super::Session;
+use super::triage::Seat;
+use crate::domain::{Author, Claim, LensStatus, Source, Span};
+use crate::sandbox::{Checked, Fault};
+use crate::synthesis::Evidence;
+
+/// Each seat's results, in order. What a lens reported before it failed is kept.
+pub async fn run(session: &Session, seats: &mut [Seat]) -> Vec<Checked> {
+    join_all(seats.iter_mut().map(|seat| check(session, seat))).await
+}
+
+async fn check(session: &Session, seat: &mut Seat) -> Checked {
+    if !seat.takes_part() {
+        return Checked::default();
+    }
+    let call = seat.call();
+    let outcome =
+        session.call(&seat.lens, call.limits.deadline, move |lens| lens.check(&call)).await;
+    outcome.fault.into_iter().for_each(|fault| seat.stop(&fault));
+    let mut checked = outcome.value;
+    checked.findings.retain(|finding| !seat.excludes(&finding.at));
+    checked.leads.retain(|lead| !seat.excludes(&lead.at));
+    checked
+}
+
+pub fn claims(seat: &Seat, checked: &Checked) -> Vec<Claim> {
+    let evidence = Evidence::new(&seat.view);
+    let claims = checked.findings.iter().filter_map(|finding| {
+        let rule = seat.lens.manifest.rule(&finding.rule)?;
+        let author = Author {
+            lens: seat.name().to_owned(),
+            source: Source::Check,
+            rule: rule.id.clone(),
+            severity: finding.severity,
+            red_line: rule.red_line,
+            title: finding.title.clone(),
+            detail: finding.detail.clone(),
+            fix: finding.fix.clone(),
+        };
+        let claim = evidence.of_check(author, rule.class, &finding.at, finding.cause.as_ref());
+        Some(Claim { replacement: finding.replacement.clone(), ..claim })
+    });
+    claims.collect()
+}
+
+impl Seat {
+    pub fn excludes(&self, at: &Span) -> bool {
+        self.excluded.binary_search(&at.path).is_ok()
+    }
+
+    /// Records that the sandbox stopped the lens.
+    pub fn stop(&mut self, fault: &Fault) {
+        self.report.status =
+            if *fault == Fault::TimedOut { LensStatus::TimedOut } else { LensStatus::Failed };
+        self.report.reason = fault.to_string();
+    }
+}

@@ -1,0 +1,22 @@
+//! Marks untrusted text as data in a request.
+
+use crate::domain::Digest;
+
+/// `text` between two markers. Their tag is a digest of the text, so the text cannot hold the
+/// marker that ends it, and the same text always makes the same request.
+pub fn fence(name: &str, text: &str) -> String {
+    let digest = Digest::of_parts([name, text]);
+    let (tag, text) = (&digest.hex()[..16], text.trim_end_matches('\n'));
+    format!("<<<BEGIN {name} {tag}>>>\n{text}\n<<<END {name} {tag}>>>\n")
+}
+
+/// Like [`fence`], for text that nobody needs to quote exactly, so look-alike markers can go too.
+pub fn fence_prose(name: &str, text: &str) -> String {
+    fence(
+        name,
+        &text
+            .replace("<<<", "‹‹‹")
+            .replace("--- BEGIN PRIOR", "— BEGIN PRIOR")
+            .replace("--- END PRIOR", "— END PRIOR"),
+    )
+}

@@ -1,0 +1,213 @@
+//! The pass itself, from a snapshot to a report.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::ask::Heard;
+use super::triage::{self, Seat};
+use super::{Plan, Planned, Session, checks};
+use crate::archive::History;
+use crate::domain::{
+    Basis, Claim, Coverage, Finding, Kind, LensReport, Provenance, REPORT_FORMAT, Report, Side,
+    Skipped, Span, Topic, one_line, today,
+};
+use crate::error::Result;
+use crate::subject::{Snapshot, View};
+use crate::synthesis::{self, Evidence, IGNORE_MARK, Occasion, VerdictRules};
+
+const MOST_IGNORES_LISTED: usize = 50;
+
+pub struct Pass<'a> {
+    pub session: &'a Session,
+    pub snapshot: &'a Arc<Snapshot>,
+    pub plan: &'a Plan,
+    pub topic: &'a Topic,
+    pub history: &'a History,
+}
+
+impl Pass<'_> {
+    /// The lenses, and the requests that [`Pass::run`] would start with. Nothing is sent.
+    pub async fn rehearse(&self) -> Result<(Vec<LensReport>, Vec<Planned>)> {
+        let mut seats = triage::seats(self.session, self.snapshot, self.plan)?;
+        let checked = checks::run(self.session, &mut seats).await;
+        let planned = match &self.session.gateway {
+            Some(gateway) => self.requests(gateway, &mut seats, &checked).await,
+            None => Vec::new(),
+        };
+        Ok((seats.into_iter().map(|seat| seat.report).collect(), planned))
+    }
+
+    /// Where the pre-checks would steer a model.
+    pub async fn leads(&self) -> Result<Vec<Span>> {
+        let checked =
+            checks::run(self.session, &mut triage::seats(self.session, self.snapshot, self.plan)?)
+                .await;
+        Ok(checked.into_iter().flat_map(|checked| checked.leads).map(|lead| lead.at).collect())
+    }
+
+    /// # Errors
+    /// For an unknown lens, and while exchange answers are missing. A lens or model that fails is
+    /// no error: the report says so.
+    pub async fn run(&self) -> Result<Report> {
+        let spent_before = self.session.gateway.as_ref().map(|gateway| gateway.usage());
+        let mut seats = triage::seats(self.session, self.snapshot, self.plan)?;
+        let checked = checks::run(self.session, &mut seats).await;
+        let mut claims: Vec<_> = seats
+            .iter()
+            .zip(&checked)
+            .flat_map(|(seat, checked)| checks::claims(seat, checked))
+            .collect();
+        let (mut heard, mut warnings) = (Heard::default(), Vec::new());
+        if let Some(gateway) = &self.session.gateway {
+            let planned = self.requests(gateway, &mut seats, &checked).await;
+            heard = self.ask(gateway, &mut seats, planned).await?;
+            claims.append(&mut heard.claims);
+            let unchallenged = self.findings(&claims, &seats, &heard);
+            warnings = self.challenge(gateway, &seats, &mut claims, &unchallenged).await?;
+        }
+        let findings = self.findings(&claims, &seats, &heard);
+        let mut report = self.report(seats, findings, heard);
+        report.warnings.splice(0..0, warnings);
+        if let Some((gateway, before)) = self.session.gateway.as_ref().zip(spent_before) {
+            report.usage = gateway.usage().since(before);
+        }
+        Ok(report)
+    }
+
+    fn findings(&self, claims: &[Claim], seats: &[Seat], heard: &Heard) -> Vec<Finding> {
+        let independent =
+            self.session.gateway.as_ref().is_none_or(|gateway| gateway.answers_are_independent());
+        let now = Occasion {
+            today: today(),
+            base: self.snapshot.revisions().0,
+            submitted: self.snapshot.is_submitted(),
+            governance: self.session.config.governance,
+            reviewed: &self
+                .snapshot
+                .files
+                .iter()
+                .map(|file| file.path.to_string())
+                .collect::<Vec<_>>(),
+            lenses: &seats.iter().map(|seat| seat.report.clone()).collect::<Vec<_>>(),
+            marks: &heard.marks,
+        };
+        let view = View::widest(self.snapshot);
+        let mut findings = synthesis::reconcile(
+            synthesis::merge(claims, independent),
+            &self.history.memory,
+            &Evidence::new(&view),
+            &now,
+        );
+        synthesis::sort(&mut findings);
+        findings
+    }
+
+    fn coverage(&self, seats: &[Seat], unreviewed: Vec<Skipped>) -> Coverage {
+        let mut gaps: BTreeMap<_, _> =
+            unreviewed.into_iter().map(|gap| (gap.path.clone(), gap)).collect();
+        let mut coverage =
+            Coverage { reviewed: Vec::new(), skipped: self.snapshot.skipped.clone() };
+        for path in self.snapshot.files.iter().map(|file| file.path.to_string()) {
+            let is_checked = seats.iter().any(|seat| seat.takes_part() && seat.covers(&path));
+            match gaps.remove(&path) {
+                Some(gap) => coverage.skipped.push(gap),
+                None if is_checked => coverage.reviewed.push(path),
+                None => coverage.skipped.push(Skipped {
+                    path,
+                    reason: "no lens of this review covers it".into(),
+                    unreviewed: true,
+                }),
+            }
+        }
+        coverage.skipped.sort_by(|a, b| a.path.cmp(&b.path));
+        coverage
+    }
+
+    /// The inline dismissals that the change itself adds, whether or not they silence anything.
+    fn added_ignores(&self) -> Vec<String> {
+        let files = self
+            .snapshot
+            .files
+            .iter()
+            .filter(|file| self.snapshot.is_change() && !file.kinds.contains(&Kind::Doc));
+        let added = files.filter_map(|file| {
+            Some((file, file.text(Side::After).filter(|text| text.as_str().contains(IGNORE_MARK))?))
+        });
+        let comments = added.flat_map(|(file, text)| {
+            file.hunks.iter().flat_map(|hunk| hunk.after.start + 1..=hunk.after.end).filter_map(
+                |number| {
+                    let comment = text.line(number).split_once(IGNORE_MARK)?.1;
+                    Some(format!(
+                        "The change adds `{IGNORE_MARK} {}` at {}:{number}.",
+                        one_line(comment, 200),
+                        file.path
+                    ))
+                },
+            )
+        });
+        let mut comments: Vec<_> = comments.collect();
+        if comments.len() > MOST_IGNORES_LISTED {
+            let rest = comments.split_off(MOST_IGNORES_LISTED).len();
+            comments.push(format!("The change adds {rest} more such comments."));
+        }
+        comments
+    }
+
+    fn report(&self, seats: Vec<Seat>, findings: Vec<Finding>, heard: Heard) -> Report {
+        let config = &self.session.config;
+        let coverage = self.coverage(&seats, heard.unreviewed);
+        let mut lenses: Vec<_> = seats.into_iter().map(|seat| seat.report).collect();
+        let rules = VerdictRules {
+            block_threshold: config.block_threshold,
+            block_on_evidence: config.block_on_evidence,
+        };
+        let decision = synthesis::tally(&mut lenses, &findings, &coverage, rules);
+        let basis = if self.session.gateway.is_some() {
+            Basis::Model
+        } else {
+            Basis::DeterministicFallback
+        };
+        let (base, head) = self.snapshot.revisions();
+        Report {
+            format: REPORT_FORMAT,
+            topic: self.topic.clone(),
+            verdict: decision.verdict,
+            complete: decision.complete,
+            decided_by: decision.decided_by,
+            confidence: decision.confidence,
+            conditions: synthesis::conditions(&lenses, &findings),
+            basis,
+            provenance: Provenance {
+                prism: env!("CARGO_PKG_VERSION").into(),
+                base: base.into(),
+                head: head.into(),
+                config: config.digest().to_string(),
+                policy: String::new(),
+                subject: self.snapshot.digest().to_string(),
+            },
+            usage: Default::default(),
+            subject: self.snapshot.description().into(),
+            mode: self.plan.mode.to_string(),
+            number: self.history.reviews + 1,
+            date: Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default(),
+            prior_reviews: self
+                .history
+                .earlier
+                .iter()
+                .map(|review| review.outline.clone())
+                .collect(),
+            limitations: synthesis::limitations(basis, &lenses, &coverage, &heard.limits),
+            warnings: [
+                synthesis::warnings(&lenses, &findings),
+                self.added_ignores(),
+                self.history.warnings.clone(),
+            ]
+            .concat(),
+            lenses,
+            findings,
+            coverage,
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The yardstick for a panel: one prompt on a bare diff, with no lens, context, tool or challenge.
+
+use super::answer::{self, Answer};
+use super::{Pass, listing};
+use crate::domain::{Finding, Tier, Usage, Vote};
+use crate::error::{Error, Result};
+use crate::model::{Conversation, Failure, Request};
+use crate::subject::{File, View};
+use crate::synthesis::{self, Evidence};
+
+const INSTRUCTIONS: &str = include_str!("../../prompts/plain.md");
+/// As in `git diff`.
+const MARGIN: usize = 3;
+
+fn diff(file: &File) -> String {
+    let rows = listing::rows(file);
+    let is_near_change = |index: usize| {
+        rows[index.saturating_sub(MARGIN)..rows.len().min(index + MARGIN + 1)]
+            .iter()
+            .any(|row| row.starts_with(['+', '-']))
+    };
+    let mut kept: Vec<_> = (0..rows.len())
+        .map(|index| if is_near_change(index) { &rows[index] } else { listing::GAP })
+        .collect();
+    kept.dedup_by(|a, b| *a == listing::GAP && a == b);
+    listing::heading(file) + &kept.concat()
+}
+
+impl Pass<'_> {
+    /// The model's vote and findings. Its quotes are located, so that they can be scored, and all
+    /// of its findings count.
+    pub async fn plain(&self) -> Result<(Vote, Vec<Finding>, Usage)> {
+        let config = &self.session.config;
+        let model = config.model_for(self.plan.tier.unwrap_or(Tier::Standard));
+        let (gateway, model) = self
+            .session
+            .gateway
+            .as_ref()
+            .zip(model)
+            .ok_or_else(|| Error::input("--plain needs a model or --exchange"))?;
+        let view = View::widest(self.snapshot);
+        let text: String = view.files().filter(|file| !file.is_lock_file()).map(diff).collect();
+        let request = Request::new(INSTRUCTIONS, &answer::SCHEMA, Vec::new(), text);
+        let mut talk = Conversation::new(gateway, "plain", model, config.timeout, request);
+        let answer = match talk.answer(Answer::parse).await {
+            Err(Failure::Waiting) => return Err(gateway.waiting()),
+            answer => answer.map_err(Error::aborted)?,
+        };
+        let claims = answer.claims("plain", &Evidence::new(&view));
+        let findings = claims
+            .chunks(1)
+            .flat_map(|claim| synthesis::merge(claim, false))
+            .map(|finding| Finding { counted: true, ..finding });
+        Ok((answer.vote, findings.collect(), talk.usage()))
+    }
+}

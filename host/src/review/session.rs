@@ -1,0 +1,111 @@
+//! What all passes of one run share: settings, lenses, the sandbox and the models.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use tokio::sync::Semaphore;
+
+use crate::catalog::{Catalog, Lens};
+use crate::config::Config;
+use crate::domain::Digest;
+use crate::error::{Error, Result};
+use crate::home::Home;
+use crate::model::{Exchange, Gateway};
+use crate::net::Egress;
+use crate::progress::Progress;
+use crate::sandbox::{Fault, Loaded, Outcome, Sandbox};
+
+/// Time for compiling, and for a host call that the sandbox cannot interrupt.
+const GRACE: Duration = Duration::from_secs(150);
+
+/// How a session reaches models.
+#[derive(Default)]
+pub struct Wiring {
+    pub progress: Arc<Progress>,
+    pub exchange: Option<Exchange>,
+    /// The answer cache's folder.
+    pub answers: Option<PathBuf>,
+    /// Nothing will be sent, so no key is needed.
+    pub dry_run: bool,
+}
+
+pub struct Session {
+    pub config: Config,
+    pub catalog: Catalog,
+    /// `None` where no model is named.
+    pub gateway: Option<Gateway>,
+    sandbox: Arc<Sandbox>,
+    loaded: Mutex<HashMap<Digest, Arc<OnceLock<Result<Loaded, Fault>>>>>,
+    cores: Semaphore,
+}
+
+impl Session {
+    pub fn new(
+        home: &Home,
+        mut config: Config,
+        catalog: Catalog,
+        wiring: Wiring,
+    ) -> Result<Session> {
+        for name in config.tuned_lenses() {
+            catalog.get(name).map_err(|error| Error {
+                message: format!("the configuration tunes an {error}"),
+                ..error
+            })?;
+        }
+        if wiring.exchange.is_some() && config.model.is_none() && config.tiers.is_empty() {
+            config.model = Some(Exchange::default_model());
+        }
+        let has_model = config.model.is_some() || !config.tiers.is_empty();
+        if config.require_model && !has_model {
+            return Err(Error::input("a model is required, and none is named")
+                .help("pass --model PROVIDER/NAME or set PRISM_MODEL"));
+        }
+        let egress = Arc::new(Egress::new(&config));
+        let Wiring { progress, exchange, answers, dry_run } = wiring;
+        let gateway = has_model
+            .then(|| Gateway::new(&config, &egress, &progress, exchange, answers, !dry_run))
+            .transpose()?;
+        let cores = Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from));
+        Ok(Session {
+            config,
+            catalog,
+            gateway,
+            sandbox: Arc::new(Sandbox::new(home)?),
+            loaded: Mutex::default(),
+            cores,
+        })
+    }
+
+    /// Makes one call of a lens on a thread of its own, compiling the lens first if need be.
+    pub(super) async fn call<T: Default + Send + 'static>(
+        &self,
+        lens: &Arc<Lens>,
+        deadline: Duration,
+        call: impl FnOnce(&Loaded) -> Outcome<T> + Send + 'static,
+    ) -> Outcome<T> {
+        let slot = self
+            .loaded
+            .lock()
+            .unwrap_or_else(|poisoned| poisoned.into_inner())
+            .entry(lens.digest.clone())
+            .or_default()
+            .clone();
+        let (lens, sandbox) = (lens.clone(), self.sandbox.clone());
+        let _core = self.cores.acquire().await;
+        let task = tokio::task::spawn_blocking(move || {
+            slot.get_or_init(|| sandbox.load(&lens.component))
+                .as_ref()
+                .map(call)
+                .map_err(Clone::clone)
+        });
+        let fault = match tokio::time::timeout(deadline + GRACE, task).await {
+            Ok(Ok(Ok(outcome))) => return outcome,
+            Ok(Ok(Err(fault))) => fault,
+            Ok(Err(_)) => Fault::Stopped("prism failed while running it".into()),
+            Err(_) => Fault::TimedOut,
+        };
+        Outcome { fault: Some(fault), ..Outcome::default() }
+    }
+}

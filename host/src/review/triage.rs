@@ -1,0 +1,211 @@
+//! Which lenses review a subject, and with what powers.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Session;
+use crate::catalog::{Lens, Origin};
+use crate::config::{Config, Tuning};
+use crate::domain::{ARCHIVE_FOLDER, Batching, DEBRIEF_QUEUE, DISMISSALS_FOLDER, Globs, Kind};
+use crate::domain::{LensReport, LensStatus, Mode, Phase, Sensitivity, Tier};
+use crate::error::Result;
+use crate::sandbox::{Call, Limits};
+use crate::subject::{File, Snapshot, View, sensitivity};
+
+const PANEL: [&str; 13] = [
+    "security",
+    "tenancy",
+    "gating",
+    "regression",
+    "data-integrity",
+    "performance",
+    "maintainability",
+    "business",
+    "accessibility",
+    "localization",
+    "design-craft",
+    "testing",
+    "operability",
+];
+const AUTO: [&str; 4] = ["correctness", "devils-advocate", "documents", "compliance"];
+const BUDGET: [&str; 3] = ["security", "performance", "devils-advocate"];
+const STANDARD: [&str; 3] = ["simplicity", "integration", "blast-radius"];
+const EXTENDED: [&str; 2] = ["correctness", "verification"];
+
+/// A change of fewer added and removed lines is small.
+const SMALL_CHANGE: usize = 50;
+
+/// What the user asked of one pass, beyond the configuration.
+#[derive(Debug, Clone, Default)]
+pub struct Plan {
+    pub mode: Mode,
+    /// Lenses to add to the mode's.
+    pub add: Vec<String>,
+    pub skip: Vec<String>,
+    pub phase: Option<Phase>,
+    /// Overrides every lens's tier.
+    pub tier: Option<Tier>,
+    pub intent: Option<String>,
+    pub batching: Option<Batching>,
+}
+
+/// A lens as it takes part in one pass.
+pub struct Seat {
+    pub lens: Arc<Lens>,
+    pub view: View,
+    /// The files that it is asked about, sorted.
+    pub paths: Vec<String>,
+    /// The files for which configuration turns it off, sorted.
+    pub excluded: Vec<String>,
+    pub tuning: Tuning,
+    pub tier: Tier,
+    /// A model is asked for it only if its pre-checks give a finding or a lead.
+    pub only_on_leads: bool,
+    /// Its powers, and what has become of it so far.
+    pub report: LensReport,
+}
+
+impl Seat {
+    pub fn name(&self) -> &str {
+        self.lens.name()
+    }
+
+    pub fn takes_part(&self) -> bool {
+        self.report.status != LensStatus::Skipped
+    }
+
+    pub fn covers(&self, path: &str) -> bool {
+        self.paths.binary_search_by(|own| own.as_str().cmp(path)).is_ok()
+    }
+
+    pub fn call(&self) -> Call {
+        Call {
+            view: self.view.clone(),
+            rules: self.lens.manifest.rules.iter().map(|rule| rule.id.clone()).collect(),
+            settings: self
+                .tuning
+                .settings
+                .iter()
+                .map(|(name, value)| (name.clone(), value.to_string()))
+                .collect::<BTreeMap<_, _>>(),
+            limits: Limits::for_subject(self.view.snapshot.bytes()),
+            eager: false,
+        }
+    }
+}
+
+/// Whether `mode` has the lens, and if so whether it is asked whatever its triggers say.
+fn membership(mode: Mode, lens: &Lens) -> Option<bool> {
+    let among = |names: &[&str]| names.contains(&lens.name());
+    match mode {
+        Mode::Auto => {
+            (among(&PANEL) || among(&AUTO) || lens.origin != Origin::BuiltIn).then_some(false)
+        }
+        Mode::Panel => among(&PANEL).then_some(false),
+        Mode::Budget => among(&BUDGET).then_some(true),
+        Mode::Standard => (among(&BUDGET) || among(&STANDARD)).then_some(true),
+        Mode::Extended => membership(Mode::Standard, lens).or(among(&EXTENDED).then_some(false)),
+    }
+}
+
+/// The lenses of the plan, by name. Those with nothing to look at are listed as skipped.
+pub fn seats(session: &Session, snapshot: &Arc<Snapshot>, plan: &Plan) -> Result<Vec<Seat>> {
+    plan.add.iter().chain(&plan.skip).try_for_each(|name| session.catalog.get(name).map(drop))?;
+    let is_sensitive =
+        snapshot.files.iter().any(|file| sensitivity(&file.path, &file.kinds) == Sensitivity::High);
+    let subject = Triage {
+        config: &session.config,
+        snapshot,
+        plan,
+        needs_security: is_sensitive || !matches!(plan.mode, Mode::Auto | Mode::Panel),
+        touches_rules: snapshot.files.iter().any(|file| file.kinds.contains(&Kind::Rules)),
+        is_small: plan.mode == Mode::Auto
+            && snapshot.is_change()
+            && snapshot.changed_lines() < SMALL_CHANGE
+            && !is_sensitive,
+    };
+    Ok(session.catalog.lenses().filter_map(|lens| subject.seat(lens)).collect())
+}
+
+struct Triage<'a> {
+    config: &'a Config,
+    snapshot: &'a Arc<Snapshot>,
+    plan: &'a Plan,
+    needs_security: bool,
+    touches_rules: bool,
+    is_small: bool,
+}
+
+impl Triage<'_> {
+    fn seat(&self, lens: &Arc<Lens>) -> Option<Seat> {
+        let (name, manifest, grants) = (lens.name(), &lens.manifest, &lens.grants);
+        let named = |names: &[String]| names.iter().any(|other| other == name);
+        let added = named(&self.plan.add);
+        let membership = membership(self.plan.mode, lens)
+            .or((name == "compliance" && self.touches_rules).then_some(false));
+        let mut view = View::new(self.snapshot, grants.read.clone());
+        if manifest.blind {
+            view = view.hiding(&Globs::fixed(&[ARCHIVE_FOLDER, DISMISSALS_FOLDER, DEBRIEF_QUEUE]));
+        }
+
+        let is_wanted = |tuning: &Tuning| {
+            added || tuning.enabled.unwrap_or(membership.is_some() || tuning.required == Some(true))
+        };
+        let tuned = view.files().map(|file| (file, self.config.tuning(name, file.path.as_str())));
+        let (mut files, excluded): (Vec<_>, Vec<_>) =
+            tuned.partition(|(_, tuning)| is_wanted(tuning));
+        if membership.is_none() && !added && files.is_empty() {
+            return None;
+        }
+        let is_turned_off = files.is_empty() && !excluded.is_empty();
+        if membership != Some(true)
+            && !(added && !files.iter().any(|(file, _)| manifest.triggers.match_file(file)))
+        {
+            files.retain(|(file, _)| manifest.triggers.match_file(file));
+        }
+        let tuning =
+            self.config.strongest_tuning(name, grants, files.iter().map(|(_, tuning)| tuning));
+        let is_due = !files.is_empty()
+            && self.plan.phase.is_none_or(|phase| manifest.triggers.match_phase(phase));
+        let skipped = match self.plan.phase {
+            _ if named(&self.plan.skip) => Some("--skip-lens".into()),
+            _ if is_turned_off => Some("turned off by configuration".into()),
+            _ if files.is_empty() => Some("no file triggers it".into()),
+            Some(phase) if !is_due => Some(format!("not for the {phase} phase")),
+            _ => None,
+        };
+        let veto = tuning.veto.unwrap_or(grants.veto);
+        let required = (is_due && tuning.required == Some(true))
+            || (name == "security" && self.needs_security && (is_due || is_turned_off));
+        let is_users_own = added || tuning.enabled == Some(true) || lens.origin != Origin::BuiltIn;
+        let is_always_asked = veto
+            || required
+            || is_users_own
+            || name == "documents"
+            || (name == "compliance" && self.touches_rules);
+        let report = LensReport {
+            name: name.to_owned(),
+            digest: lens.digest.to_string(),
+            status: if skipped.is_some() { LensStatus::Skipped } else { LensStatus::Checked },
+            reason: skipped.unwrap_or_default(),
+            weight: tuning.weight.unwrap_or(grants.weight),
+            gate: grants.gate || veto,
+            veto,
+            required,
+            ..LensReport::default()
+        };
+        let paths = |files: &[(&File, Tuning)]| {
+            files.iter().map(|(file, _)| file.path.to_string()).collect()
+        };
+        Some(Seat {
+            lens: lens.clone(),
+            paths: paths(&files),
+            excluded: paths(&excluded),
+            tier: self.plan.tier.or(tuning.tier).unwrap_or(manifest.tier),
+            only_on_leads: self.is_small && !is_always_asked,
+            view: view.clone(),
+            tuning,
+            report,
+        })
+    }
+}

@@ -1,0 +1,154 @@
+//! Checks quotes against the text that they cite.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::page::{Page, squeeze};
+use crate::domain::{Anchor, Author, Citation, Claim, Class, Excerpt, Side, Sources, Span, clip};
+
+/// Anything shorter is found everywhere, so it proves something only as a whole line.
+const SHORTEST_FRAGMENT: usize = 4;
+const MOST_QUOTED_LINES: u32 = 30;
+const LONGEST_LINE: usize = 1_000;
+const EXCERPT_MARGIN: u32 = 2;
+
+/// The marks and numbers that a model may have copied along with a line.
+static GUTTER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^[ \t]*(?:[+-]?[ \t]*[0-9]+ \||[+-])").expect("a valid pattern")
+});
+
+/// A citation as a model wrote it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Quoted {
+    pub path: String,
+    pub side: Side,
+    pub line: u32,
+    pub quote: String,
+}
+
+/// The text under review, as far as one reader may see it.
+pub struct Evidence<'a> {
+    pub(super) sources: &'a dyn Sources,
+    pages: RefCell<HashMap<(String, Side), Option<Rc<Page>>>>,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(sources: &'a dyn Sources) -> Evidence<'a> {
+        Evidence { sources, pages: RefCell::default() }
+    }
+
+    pub(super) fn page(&self, path: &str, side: Side) -> Option<Rc<Page>> {
+        let load = || self.sources.lines(path, side).map(|text| Rc::new(Page::new(text)));
+        self.pages.borrow_mut().entry((path.to_owned(), side)).or_insert_with(load).clone()
+    }
+
+    /// Where the quote really is: the match nearest the cited line, on the cited side if it is
+    /// there. Lines that the change left alone are always cited on the side `after`.
+    pub fn locate(&self, quoted: &Quoted) -> Option<Citation> {
+        let path = self.sources.current_path(&quoted.path);
+        let other = if quoted.side == Side::After { Side::Before } else { Side::After };
+        let spellings = [quoted.quote.as_str().into(), GUTTER.replace_all(&quoted.quote, "")];
+        let at = [quoted.side, other].into_iter().find_map(|side| {
+            let page = self.page(&path, side)?;
+            let matches = spellings.iter().map(|quote| match squeeze(quote).chars().count() {
+                ..SHORTEST_FRAGMENT => page.find_lines(quote).to_vec(),
+                _ => page.find(quote),
+            });
+            let found = matches.into_iter().find(|found| !found.is_empty())?;
+            let spans = found.into_iter().map(|(first, last)| Span::new(&path, side, first, last));
+            let distance =
+                |at: &Span| quoted.line.abs_diff(quoted.line.clamp(at.first_line, at.last_line));
+            spans.min_by_key(|at| (distance(at), !self.sources.in_change(at)))
+        })?;
+        Some(self.cite(&self.sources.surviving(&at).unwrap_or(at)))
+    }
+
+    /// The host's own quote of these lines.
+    pub fn cite(&self, at: &Span) -> Citation {
+        let last = at.last_line.min(at.first_line.saturating_add(MOST_QUOTED_LINES - 1));
+        Citation { at: at.clone(), quote: self.read(at, at.first_line, last).join("\n") }
+    }
+
+    fn read(&self, at: &Span, first: u32, last: u32) -> Vec<String> {
+        let Some(page) = self.page(&at.path, at.side) else { return Vec::new() };
+        (first..=last.min(page.line_count()))
+            .map(|number| clip(page.line(number), LONGEST_LINE))
+            .collect()
+    }
+
+    /// A pre-check's claim, whose lines the host has seen to exist.
+    pub fn of_check(&self, author: Author, class: Class, at: &Span, cause: Option<&Span>) -> Claim {
+        self.claim(author, class, Ok(self.cite(at)), cause.map(|cause| self.cite(cause)))
+    }
+
+    /// A model's claim, which is verified only if its quote is found.
+    pub fn of_model(
+        &self,
+        author: Author,
+        class: Class,
+        quoted: &Quoted,
+        cause: Option<&Quoted>,
+    ) -> Claim {
+        let as_written = || Citation {
+            at: Span::new(clip(&quoted.path, 300), quoted.side, quoted.line, quoted.line),
+            quote: clip(&quoted.quote, LONGEST_LINE),
+        };
+        self.claim(
+            author,
+            class,
+            self.locate(quoted).ok_or_else(as_written),
+            cause.and_then(|cause| self.locate(cause)),
+        )
+    }
+
+    fn claim(
+        &self,
+        author: Author,
+        class: Class,
+        cited: Result<Citation, Citation>,
+        cause: Option<Citation>,
+    ) -> Claim {
+        let verified = cited.is_ok();
+        let (Ok(cited) | Err(cited)) = cited;
+        let in_change =
+            [&cited].into_iter().chain(&cause).any(|citation| self.sources.in_change(&citation.at));
+        Claim {
+            author,
+            class,
+            cited,
+            verified,
+            in_change,
+            cause,
+            replacement: None,
+            refutation: None,
+        }
+    }
+
+    pub(super) fn excerpt(&self, at: &Span) -> Excerpt {
+        let first_line = at.first_line.saturating_sub(EXCERPT_MARGIN).max(1);
+        let last = at.last_line.min(at.first_line + MOST_QUOTED_LINES) + EXCERPT_MARGIN;
+        Excerpt { first_line, lines: self.read(at, first_line, last) }
+    }
+
+    pub(super) fn anchor(&self, at: &Span, quote: &str) -> Anchor {
+        let Some(page) = self.page(&at.path, at.side) else { return Anchor::default() };
+        let twins = page.find_lines(quote);
+        let occurrence = twins.partition_point(|(first, _)| *first < at.first_line);
+        let lines = twins.get(occurrence).copied().unwrap_or((at.first_line, at.last_line));
+        Anchor {
+            neighbours: page.neighbours(lines),
+            occurrences: twins.len() as u32,
+            occurrence: occurrence as u32,
+        }
+    }
+}
+
+impl From<&Citation> for Quoted {
+    fn from(Citation { at, quote }: &Citation) -> Quoted {
+        Quoted { path: at.path.clone(), side: at.side, line: at.first_line, quote: quote.clone() }
+    }
+}

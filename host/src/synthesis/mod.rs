@@ -1,0 +1,19 @@
+//! From claims to a verdict, in pure functions: evidence, merging, memory and the tally.
+
+mod conditions;
+mod dismissals;
+mod doubts;
+mod evidence;
+mod memory;
+mod merge;
+mod page;
+mod relocate;
+mod tally;
+
+pub use self::conditions::conditions;
+pub use self::dismissals::IGNORE_MARK;
+pub use self::doubts::{limitations, warnings};
+pub use self::evidence::{Evidence, Quoted};
+pub use self::memory::{Memory, Occasion, reconcile};
+pub use self::merge::{merge, sort};
+pub use self::tally::{VerdictRules, tally};
