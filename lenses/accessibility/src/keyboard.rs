@@ -107,7 +107,7 @@ fn outline_removal(rule: &StyleRule) -> Option<usize> {
 
 /// A focus rule that changes nothing else. Text fields still show a caret.
 fn hides_focus(rule: &StyleRule) -> bool {
-    let exempt = [":not(", "tabindex", "input", "textarea", "contenteditable"];
+    let exempt = [":not(", "tabindex", "input", "textarea", "-control", "contenteditable"];
     rule.selector.contains(":focus")
         && !rule.selector.starts_with('&')
         && !rule.mixes_in

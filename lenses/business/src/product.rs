@@ -45,6 +45,12 @@ pub fn lost_signals(review: &Review) -> Result {
         "The analytics event `{key}` is no longer sent. Is the feature gone, or only its measure?",
         removed.lost(event)?,
     )?;
-    let notice = r"(?:^|await|=)[ \t]*(?:[\w.]+\.)?(?<key>send_?\w*(?:[eE]mail|[mM]ail|[rR]eceipt|[iI]nvoice)|\w+Mailer\.\w+)\(";
-    review.leads("A call of `{key}` was removed. Are users still told?", removed.lost(notice)?)
+    let notice = r"(?:^|await|return|=)[ \t]*(?:[\w.]+\.)?(?<key>send_?\w*(?:[eE]mail|[mM]ail|[rR]eceipt|[iI]nvoice)|\w+Mailer\.\w+)\(";
+    let mut gone = removed.lost(notice)?;
+    if !gone.is_empty() {
+        // Another way of sending in the same file is most likely its replacement.
+        let sent = review.added().code().kind("code").regex(notice)?;
+        gone.retain(|hit| !sent.iter().any(|new| new.at.path == hit.at.path));
+    }
+    review.leads("A call of `{key}` was removed. Are users still told?", gone)
 }

@@ -1,6 +1,6 @@
 //! Markup that shows something other than what its author meant.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use lens_markup::{Page, Problem};
 use prism_lens::prelude::*;
@@ -39,14 +39,17 @@ pub fn check(review: &Review) -> Result {
 fn inspect(page: &Page) -> Vec<Problem> {
     let mut problems = Vec::new();
     for element in page.elements.iter().filter(|element| !element.branching && !element.spread) {
-        let mut seen = BTreeSet::new();
+        let mut seen = BTreeMap::new();
         // Svelte allows several listeners for one event.
         let valued = element
             .attributes
             .iter()
             .filter(|a| !a.value.is_empty() && !a.written.starts_with("on:"));
-        for attribute in valued.filter(|attribute| !seen.insert(attribute.written)) {
-            problems.push(page.problem(&DUPLICATE, &element.tag, attribute.written));
+        for attribute in valued {
+            // Saying the same thing twice loses nothing.
+            if *seen.entry(attribute.written).or_insert(attribute.value) != attribute.value {
+                problems.push(page.problem(&DUPLICATE, &element.tag, attribute.written));
+            }
         }
     }
     for literal in page.literals.iter().filter(|literal| literal.text.starts_with("Lorem ipsum")) {

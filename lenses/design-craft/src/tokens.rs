@@ -177,6 +177,10 @@ fn color(value: &str) -> Option<&str> {
     (!matches!(canonical(hex).as_str(), "#ffffff" | "#000000")).then_some(hex)
 }
 
+fn is_grey(value: &str) -> bool {
+    matches!(canonical(value).as_bytes(), [b'#', r, s, g, h, b, c] if [r, s] == [g, h] && [g, h] == [b, c])
+}
+
 fn canonical(value: &str) -> String {
     let value = value.to_ascii_lowercase();
     match value.strip_prefix('#').filter(|digits| digits.len() == 3) {
@@ -194,7 +198,12 @@ fn suits(token: &Hit, raw: &Raw) -> bool {
         Some('@') => path.ends_with(".less"),
         _ => true,
     };
+    // Many unrelated tokens share each grey, so only a general one is worth naming.
+    let is_general = ["gray", "grey", "neutral", "muted", "text", "border"]
+        .iter()
+        .any(|word| name.contains(word));
     usable
+        && (is_general || !is_grey(raw.hit.get("value")))
         && (shared || token.at.path == *path)
         && (raw.token_words.is_empty() || raw.token_words.iter().any(|word| name.contains(word)))
 }

@@ -32,7 +32,7 @@ pub fn of(text: &str, path: &str) -> Option<BTreeSet<String>> {
             "%" if rest.starts_with('(') => {
                 found.insert(format!("%({})", word(&rest[1..]).0));
             }
-            "%" if is_verb(rest) => {
+            "%" if is_verb(rest) || has_space_flag(&text[..at], rest, path) => {
                 position += 1;
                 found.insert(format!("%{position}"));
             }
@@ -46,13 +46,24 @@ pub fn of(text: &str, path: &str) -> Option<BTreeSet<String>> {
     Some(found)
 }
 
+/// Any non-ASCII character counts, since translators do translate names, combining marks and all.
 fn word(text: &str) -> (&str, &str) {
-    text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()))
+    text.split_at(
+        text.find(|c: char| c.is_ascii() && !c.is_alphanumeric() && c != '_').unwrap_or(text.len()),
+    )
 }
 
 fn is_verb(rest: &str) -> bool {
     let verb = rest.trim_start_matches(|c: char| c.is_ascii_digit() || "$.[]".contains(c));
     verb.starts_with(['s', 'd', 'v', 'q', 'f'])
+}
+
+/// `% s` fills like `%s` in Go, Python and C, though not in Java. After a number it is a percentage.
+fn has_space_flag(before: &str, rest: &str, path: &str) -> bool {
+    let after = rest.strip_prefix(" s").or_else(|| rest.strip_prefix(" d"));
+    after.is_some_and(|after| !after.starts_with(|c: char| c.is_alphabetic() || "'’".contains(c)))
+        && !before.trim_end().ends_with(|c: char| c.is_ascii_digit() || "})".contains(c))
+        && (path.ends_with(".json") || path.ends_with(".po"))
 }
 
 /// Lists placeholders for a reader.

@@ -1,6 +1,6 @@
 //! Added code that repeats, line for line, other code of the changed files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use prism_lens::prelude::*;
@@ -93,6 +93,9 @@ pub fn check(review: &Review) -> Result {
     }
     copies.retain(|(hash, ..)| old.get(hash).is_none_or(|count| *count < 2));
     copies.sort_by_key(|(_, at, _)| std::cmp::Reverse(at.last_line - at.first_line));
+    // A copy with small edits falls into several runs, of which the longest speaks for all.
+    let mut pairs = BTreeSet::new();
+    copies.retain(|(_, at, original)| pairs.insert((at.path.clone(), original.path.clone())));
     let hits = copies.into_iter().take(MOST_REPORTED).map(|(_, at, original)| {
         let count = (at.last_line - at.first_line + 1).to_string();
         let name = if original.path == at.path { "this file" } else { &original.path };

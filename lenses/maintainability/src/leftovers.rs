@@ -41,6 +41,12 @@ const DEBUGGING: &[(&Rule, &[&str], &str)] = &[
     ),
 ];
 
+/// Words in the paths of programs whose job is to print.
+const PRINTERS: &[&str] = &[
+    "script", "scripts", "bin", "cli", "cmd", "commands", "tools", "main", "log", "logger",
+    "console",
+];
+
 pub fn conflict_markers(review: &Review) -> Result {
     let mut conflicts = review.added().regex(r"^<<<<<<< (?<side>\S.*)$")?;
     conflicts.dedup_by(|a, b| a.at.path == b.at.path);
@@ -70,6 +76,43 @@ pub fn debugging(review: &Review) -> Result {
             !above.contains("debug") && !above.contains("pdb") && !is_quoted(review, &hit.at)
         });
         review.report(rule, hits)?;
+    }
+    Ok(())
+}
+
+/// A print of bare variables, added to an existing file that printed nothing before.
+pub fn value_dumps(review: &Review) -> Result {
+    const MOST_IN_A_FILE: usize = 2;
+    let dump = concat!(
+        r"^[ \t]*(?<call>console\.log|p?print|fmt\.Println|System\.out\.println)\(",
+        r#"(?:["'][^"'\n ]*["'], )?(?:\{ ?)?(?<values>[a-zA-Z_][\w.?]*(?:, [\w.?]+)*)(?: ?\})?\);?$"#,
+    );
+    let mut hits = worth_reporting(review, review.added().code().regex(dump)?);
+    hits.dedup_by(|a, b| a.at.path == b.at.path);
+    for hit in hits {
+        let Some(file) = review.file(&hit.at.path) else { continue };
+        let prints = |side| {
+            let text = review.text(&file.path, side).filter(|text| text.is_complete());
+            text.map(|text| text.as_str().matches(&format!("{}(", hit.get("call"))).count())
+        };
+        let is_first = prints(Before) == Some(0) && prints(After) <= Some(MOST_IN_A_FILE);
+        let above = review.lines(&hit.at.widen(3, 0)).to_ascii_lowercase();
+        let is_meant = ["catch", "except", "err", "debug", "verbose", "__main__"]
+            .iter()
+            .any(|word| above.contains(word));
+        let mut names = file.path.trim_start_matches("src/main/").split(['/', '.', '_', '-']);
+        if !is_first || is_meant || names.any(|name| PRINTERS.contains(&name)) {
+            continue;
+        }
+        // A view has no console to write to on purpose; other code may.
+        if file.is("ui") && !is_quoted(review, &hit.at) {
+            review.report(&PRINT, [hit])?;
+        } else {
+            review.leads(
+                "This file printed nothing before. Is `{call}` left from debugging?",
+                [hit],
+            )?;
+        }
     }
     Ok(())
 }

@@ -34,6 +34,7 @@ fn check(review: &Review) -> Result {
         return Ok(());
     }
     leftovers::debugging(review)?;
+    leftovers::value_dumps(review)?;
     errors::swallowed(review)?;
     comments::disabled_code(review)?;
     comments::stale_parameters(review)?;

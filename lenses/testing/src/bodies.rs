@@ -91,6 +91,9 @@ const SMOKE: &[&str] = &[
     "concurren",
     "nil",
     "ignore",
+    "handles",
+    "idempotent",
+    "twice",
 ];
 const ABOUT_TIME: &[&str] =
     &["time", "expir", "ttl", "delay", "interval", "debounce", "throttle", "limit", "idle", "slow"];
