@@ -1,6 +1,6 @@
 //! Package scripts and make targets that are gone but still called.
 
-use lens_symbols::{any_of, is_history, mentions, path};
+use lens_symbols::{REFERRERS, any_of, is_history, mentions, path};
 use prism_lens::prelude::*;
 
 const STALE_COMMAND: Rule = Rule {
@@ -40,8 +40,9 @@ pub fn check(review: &Review) -> Result {
             continue;
         }
         let names = any_of(lost.iter().map(|entry| entry.get("key")));
-        let calls = mentions(review, &[], &format!(r"{}(?P<key>{names}[\w:-]*)", runner.call))?
-            .unwrap_or_default();
+        let calls =
+            mentions(review, REFERRERS, &format!(r"{}(?P<key>{names}[\w:-]*)", runner.call))?
+                .unwrap_or_default();
         let others = review.paths(runner.file)?.unwrap_or_default();
         for entry in lost.iter().filter(|entry| !may_remain(review, entry.get("key"), &others)) {
             let is_governed = |call: &&Hit| {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lens_symbols::{Changes, Language, any_word, is_distinctive, is_history, mentions};
+use lens_symbols::{Changes, Language, REFERRERS, any_word, is_distinctive, is_history, mentions};
 use prism_lens::prelude::*;
 
 const STALE_NAME: Rule = Rule {
@@ -41,9 +41,12 @@ pub fn check(review: &Review, changes: &Changes) -> Result {
         return Ok(());
     }
     let mut places = BTreeMap::<String, Vec<Hit>>::new();
-    for hit in
-        mentions(review, &[], &any_word(from_code.keys().chain(keys.keys()).map(String::as_str)))?
-            .unwrap_or_default()
+    for hit in mentions(
+        review,
+        REFERRERS,
+        &any_word(from_code.keys().chain(keys.keys()).map(String::as_str)),
+    )?
+    .unwrap_or_default()
     {
         places.entry(hit.text.clone()).or_default().push(hit);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lens_symbols::{Changes, any_of, is_history, mentions, path};
+use lens_symbols::{Changes, REFERRERS, any_of, is_history, mentions, path};
 use prism_lens::prelude::*;
 
 const NEEDED: Rule = Rule {
@@ -46,7 +46,7 @@ pub fn check(review: &Review, changes: &Changes) -> Result {
         return Ok(());
     }
     let names = any_of(gone.iter().map(|(old, _)| path::name(old)));
-    let found = mentions(review, &[], &names)?.unwrap_or_default();
+    let found = mentions(review, REFERRERS, &names)?.unwrap_or_default();
     let mut hits = BTreeMap::<_, Vec<_>>::new();
     for hit in found.iter().filter(|hit| !is_history(&hit.at.path)).take(MOST_MENTIONS) {
         hits.entry(hit.text.as_str()).or_default().extend(written_paths(review, hit));

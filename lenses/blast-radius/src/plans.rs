@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lens_symbols::{any_word, is_distinctive, is_history, mentions, path};
+use lens_symbols::{REFERRERS, any_word, is_distinctive, is_history, mentions, path};
 use prism_lens::prelude::*;
 
 const PLAN_WORDS: &[&str] =
@@ -25,8 +25,8 @@ pub fn check(review: &Review) -> Result {
     if names.is_empty() {
         return Ok(());
     }
-    let hits =
-        mentions(review, &[], &any_word(names.keys().map(String::as_str)))?.unwrap_or_default();
+    let hits = mentions(review, REFERRERS, &any_word(names.keys().map(String::as_str)))?
+        .unwrap_or_default();
     for (name, at) in &names {
         let users: BTreeSet<_> = hits
             .iter()

@@ -123,8 +123,15 @@ pub fn check(review: &Review) -> Result {
     for hit in code.regex(HOME)?.into_iter().filter(runs) {
         home_path(review, hit)?;
     }
+    // A pipeline chooses the machine that it runs on.
+    let is_pipeline = |hit: &Hit| {
+        [".github/", ".gitlab-ci", ".travis", ".circleci/"]
+            .iter()
+            .any(|start| hit.at.path.starts_with(start))
+    };
     for (pattern, note) in LEADS {
-        review.leads(note, code.regex(pattern)?.into_iter().filter(runs).take(5))?;
+        let hits = code.regex(pattern)?.into_iter().filter(|hit| runs(hit) && !is_pipeline(hit));
+        review.leads(note, hits.take(5))?;
     }
     Ok(())
 }

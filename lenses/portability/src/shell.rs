@@ -78,11 +78,15 @@ pub fn check(review: &Review) -> Result {
             .globs(&scripts.iter().map(String::as_str).collect::<Vec<_>>())
             .uncommented();
         let bsd = lines.regex(r#"\bsed (?:-\w )*-i (?:''|"")\s"#)?;
+        let mut seen = BTreeSet::new();
         let gnu = lines
             .regex(GNU_FLAGS)?
             .into_iter()
             .filter(|hit| bsd.iter().all(|other| other.at != hit.at));
-        review.leads("`{command}` is GNU only. Does this script run on macOS?", gnu.take(5))?;
+        review.leads(
+            "`{command}` is GNU only. Does this script run on macOS?",
+            gnu.filter(|hit| seen.insert(hit.get("command").to_owned())).take(5),
+        )?;
         review.report(&BSD_SED, bsd)?;
     }
     Ok(())

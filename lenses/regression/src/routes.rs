@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use lens_symbols::{Changes, Language, any_of, is_history, mentions, path};
+use lens_symbols::{Changes, Language, REFERRERS, any_of, is_history, mentions, path};
 use prism_lens::prelude::*;
 
 const NAMED: Rule = Rule {
@@ -59,7 +59,7 @@ pub fn check(review: &Review) -> Result {
     let keys = any_of(routes.iter().map(|(route, ..)| route.get("key")));
     let mut quoted = mentions(
         review,
-        &[],
+        REFERRERS,
         &format!(r#"(?P<before>[\w.:=({{%-]* ?)["'`](?:[A-Z]+ )?(?P<key>{keys})["'`?]"#),
     )?
     .unwrap_or_default();

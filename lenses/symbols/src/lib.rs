@@ -23,6 +23,6 @@ pub use fallout::{Changes, Dangling, Edited, Fallout, Placed};
 pub use imports::{Binding, Import};
 pub use language::Language;
 pub use lexer::Kind;
-pub use mentions::{any_of, any_word, is_distinctive, is_history, mentions, words};
+pub use mentions::{REFERRERS, any_of, any_word, is_distinctive, is_history, mentions, words};
 pub use parameters::Parameter;
 pub use references::references;

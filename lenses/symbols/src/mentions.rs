@@ -5,6 +5,19 @@ use prism_lens::prelude::*;
 
 use crate::path;
 
+/// Files that people write and that name other things. Some repositories also hold many
+/// megabytes of packages and data, which a search should not read.
+pub const REFERRERS: &[&str] = &[
+    "*.{py,pyi,js,jsx,mjs,cjs,ts,tsx,mts,cts,vue,svelte,astro,go,rs,rb,rake,java,kt,cs,php,c,h,cc,cpp,hpp,swift,scala,ex,exs,dart,lua}",
+    "*.{sh,bash,ps1,bat,cmd,mk,cmake,gradle,kts,csproj,props,sln,tf,nix,sql,proto,graphql,prisma}",
+    "*.{yml,yaml,json,toml,ini,cfg,conf,config,properties,service,env,example,sample,in}",
+    "*.{html,htm,erb,haml,slim,jinja,jinja2,j2,njk,twig,hbs,ejs,liquid,tmpl,tpl,gohtml,cshtml,razor,jsp,css,scss}",
+    "*.{md,mdx,rst,adoc,txt}",
+    "{*Dockerfile*,Makefile,Procfile,Jenkinsfile,Rakefile,Caddyfile,justfile,CODEOWNERS,crontab,.env*,pom.xml}",
+    "**/{src,config,conf}/**/*.xml",
+    "{bin,script,scripts,.husky}/*",
+];
+
 /// Matches of `pattern` in the repository, or `None` where there are too many to hold.
 pub fn mentions(subject: &Subject, globs: &[&str], pattern: &str) -> Result<Option<Vec<Hit>>> {
     match subject.repository().globs(globs).regex(pattern) {
