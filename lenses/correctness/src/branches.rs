@@ -122,9 +122,18 @@ fn chain<'a>(
     let bare = |test: Run<'a>| {
         test.first.inside().filter(|inner| inner.len() + 2 == test.len()).unwrap_or(test)
     };
-    repeats(conditions.map(bare))
-        .into_iter()
-        .try_for_each(|(first, again)| report(source, &DUPLICATE_CONDITION, first, again))
+    let body_of = |test: Run<'a>| {
+        branches
+            .iter()
+            .find(|branch| branch.condition.end.index >= test.end.index)
+            .map(|branch| branch.body)
+    };
+    for (first, again) in repeats(conditions.map(bare)) {
+        // A branch that is repeated whole is clutter, and loses no behaviour.
+        let severity = if body_of(first) == body_of(again) { Minor } else { Major };
+        report(source, &Rule { severity, ..DUPLICATE_CONDITION }, first, again)?;
+    }
+    Ok(())
 }
 
 fn same_layout(a: Run, b: Run) -> bool {
