@@ -24,6 +24,8 @@ pub struct Order {
     pub plan: Plan,
     pub topic: Option<Topic>,
     pub wiring: Wiring,
+    /// A folder that holds the archive in place of the repository.
+    pub state: Option<PathBuf>,
     /// Files and folders that this run writes to, which are never part of the subject.
     pub outputs: Vec<PathBuf>,
 }
@@ -48,12 +50,17 @@ impl Job {
             None => Steering::for_subject(workspace, &raw)?,
         };
         let config = Layers::read(home, &steering)?.overridden(&order.overrides)?.config()?;
-        let outputs =
-            order.outputs.iter().filter_map(|path| inside(&workspace.root, path)).collect();
+        let outputs = order
+            .outputs
+            .iter()
+            .chain(&order.state)
+            .filter_map(|path| inside(&workspace.root, path))
+            .collect();
         let snapshot = Arc::new(Snapshot::new(raw, &Filter { outputs, ..config.filter() }));
         let topic = order.topic.clone().unwrap_or_else(|| workspace.topic(selection));
 
-        let archive = config.archive.then(|| Archive::at(&workspace.root));
+        let archive =
+            config.archive.then(|| Archive::at(order.state.as_ref().unwrap_or(&workspace.root)));
         let mut history = archive
             .as_ref()
             .map(|archive| archive.history(&topic, &snapshot, &home.cache))

@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use reqwest::header::{ACCEPT, LOCATION};
 use reqwest::{Certificate, Client, Request, Response, Url, redirect};
 
 use crate::config::Config;
 use crate::error::{Error, Result};
+
+const MOST_REDIRECTS: usize = 5;
 
 /// Every outgoing request passes here, so that proxies and a private certificate authority are
 /// set up once for all clients. It follows no redirect by itself.
@@ -44,6 +47,59 @@ impl Egress {
             }
         })
     }
+}
+
+impl Egress {
+    /// Sends a GET and follows its redirects, asking `admit` about every address before it is
+    /// reached. Credentials stay with the origin that they were meant for.
+    pub async fn follow(
+        &self,
+        mut request: Request,
+        admit: impl Fn(&Url) -> Result<()>,
+    ) -> Result<Response> {
+        for _ in 0..=MOST_REDIRECTS {
+            admit(request.url())?;
+            let mut next = request.try_clone().expect("a GET has no streamed body");
+            let response = self.send(request).await?;
+            let location =
+                response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
+            let Some(target) = location.and_then(|to| next.url().join(to.to_str().ok()?).ok())
+            else {
+                return Ok(response);
+            };
+            if next.url().scheme() == "https" && target.scheme() != "https" {
+                return Err(Error::input(format!(
+                    "{} redirects to an address without TLS",
+                    origin(next.url())
+                )));
+            }
+            if target.origin() != next.url().origin() {
+                let accept = next.headers_mut().remove(ACCEPT);
+                *next.headers_mut() = accept.map(|types| (ACCEPT, types)).into_iter().collect();
+            }
+            *next.url_mut() = target;
+            request = next;
+        }
+        Err(Error::input(format!(
+            "{} redirects more than {MOST_REDIRECTS} times",
+            origin(request.url())
+        )))
+    }
+}
+
+/// The whole body, unless it is larger than `most` bytes.
+pub async fn body(mut response: Response, most: usize) -> Result<Vec<u8>> {
+    let (place, mut bytes) = (origin(response.url()), Vec::new());
+    let broke = |cause: reqwest::Error| {
+        Error::aborted(format!("the connection to {place} broke: {}", root_cause(&cause)))
+    };
+    while let Some(chunk) = response.chunk().await.map_err(broke)? {
+        bytes.extend_from_slice(&chunk);
+        if bytes.len() > most {
+            return Err(Error::input(format!("{place} sent more than {} KiB", most >> 10)));
+        }
+    }
+    Ok(bytes)
 }
 
 fn client(ca_file: Option<&Path>) -> Result<Client> {

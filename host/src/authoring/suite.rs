@@ -21,9 +21,8 @@ pub struct Suite {
 }
 
 pub fn run_suite(sandbox: &Sandbox, lens: &Lens, folder: &Path) -> Result<Suite> {
-    let loaded = sandbox
-        .load(&lens.component)
-        .map_err(|fault| Error::input(format!("{}: {fault}", lens.name())))?;
+    let loaded =
+        lens.load(sandbox).map_err(|fault| Error::input(format!("{}: {fault}", lens.name())))?;
     let entries = std::fs::read_dir(folder).map_err(|cause| Error::file("read", folder, cause))?;
     let paths: BTreeSet<_> = entries.flatten().map(|entry| entry.path()).collect();
     let (mut cases, mut fired, mut spared) = (Vec::new(), BTreeSet::new(), BTreeSet::new());

@@ -1,5 +1,6 @@
 //! The lenses that there are: built in, or installed and pinned in `prism.lock`.
 
+pub mod house;
 mod lock;
 mod manifest;
 pub mod package;
@@ -16,6 +17,7 @@ pub use self::manifest::{Manifest, Powers, is_name};
 use crate::domain::Digest;
 use crate::error::{Error, Result};
 use crate::home::Home;
+use crate::sandbox::{Fault, Loaded, Sandbox};
 use crate::subject::Steering;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/lenses/dist");
@@ -27,6 +29,8 @@ const RULES_RUNNER: &str = "rules.wasm";
 pub enum Origin {
     BuiltIn,
     Installed,
+    /// Rules in the repository's `.prism/lenses/`.
+    House,
     /// A file that its author is trying out.
     Trial,
 }
@@ -76,6 +80,10 @@ impl Lens {
         Ok(Lens { grants: locked.grants.clone(), ..lens })
     }
 
+    pub fn load(&self, sandbox: &Sandbox) -> Result<Loaded, Fault> {
+        sandbox.load(&self.component)
+    }
+
     pub fn name(&self) -> &str {
         &self.manifest.name
     }
@@ -110,6 +118,7 @@ impl Catalog {
         for (name, locked) in &Lock::parse(steering.get(LOCK_FILE))?.lenses {
             catalog.add(Lens::locked(home, name, locked)?)?;
         }
+        house::lenses(steering)?.into_iter().try_for_each(|lens| catalog.add(lens))?;
         Ok(catalog)
     }
 

@@ -49,6 +49,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
             plan,
             topic: None,
             wiring,
+            state: None,
             outputs,
         };
         Job::prepare(home, order)?.pass().run().await

@@ -94,9 +94,7 @@ fn writable(folder: &Path) -> Result<String> {
 fn compile(home: &Home, catalog: &Catalog) -> Result<String> {
     let sandbox = Sandbox::new(home)?;
     for lens in catalog.lenses() {
-        sandbox
-            .load(&lens.component)
-            .map_err(|fault| Error::input(format!("{}: {fault}", lens.name())))?;
+        lens.load(&sandbox).map_err(|fault| Error::input(format!("{}: {fault}", lens.name())))?;
     }
     Ok(format!("{} load", count(catalog.lenses().count(), "lens")))
 }

@@ -37,10 +37,14 @@ pub struct SubjectFlags {
     diff: Option<PathBuf>,
     /// Take prism.toml and the other steering files from REV
     #[arg(long, value_name = "REV")]
-    pub config_from: Option<String>,
+    config_from: Option<String>,
 }
 
 impl SubjectFlags {
+    pub fn config_from(&self) -> Option<String> {
+        self.config_from.clone()
+    }
+
     pub fn select(&self) -> Result<(Workspace, Selection)> {
         let is_stdin = |path: &PathBuf| path.as_os_str() == "-";
         let selection = match self {
@@ -166,6 +170,9 @@ pub struct ModelFlags {
     /// How long a reviewer has from its first request [default: 600]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u64>,
+    /// Keep the archive and cached answers in DIR, for runners that are thrown away
+    #[arg(long, value_name = "DIR")]
+    pub state: Option<PathBuf>,
     /// Neither use nor keep cached answers
     #[arg(long)]
     no_cache: bool,
@@ -193,7 +200,8 @@ impl ModelFlags {
         Wiring {
             progress,
             exchange: self.exchange.clone().map(|folder| Exchange::new(folder, self.independent)),
-            answers: (!self.no_cache).then(|| home.cache.join("answers")),
+            answers: (!self.no_cache)
+                .then(|| self.state.as_ref().unwrap_or(&home.cache).join("answers")),
             dry_run: false,
         }
     }

@@ -3,6 +3,7 @@
 mod archive;
 mod baseline;
 mod config;
+mod deliver;
 mod dismiss;
 mod doctor;
 mod dry_run;
@@ -12,6 +13,7 @@ mod history;
 mod init;
 mod lens;
 mod output;
+mod protocol;
 mod review;
 mod running;
 mod show;
@@ -45,6 +47,10 @@ enum Command {
     /// Review uncommitted work, commits, a diff, files or a document
     #[command(after_help = EXIT_CODES)]
     Review(Box<review::Args>),
+    #[command(flatten)]
+    Protocol(Box<protocol::Command>),
+    #[command(flatten)]
+    Deliver(Box<deliver::Command>),
 
     /// List, inspect, write and install lenses
     #[command(subcommand)]
@@ -106,6 +112,8 @@ fn dispatch(command: Command) -> Result<Exit> {
     let home = &Home::locate()?;
     match command {
         Command::Review(args) => review::run(home, *args),
+        Command::Protocol(command) => protocol::run(home, *command),
+        Command::Deliver(command) => deliver::run(home, *command),
 
         Command::Lens(command) => lens::run(home, command),
 

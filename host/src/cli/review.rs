@@ -41,6 +41,8 @@ pub struct Args {
     /// Also exit 1 on a counted finding of this severity or above
     #[arg(long, value_name = "SEVERITY")]
     fail_on: Option<Severity>,
+    #[command(flatten)]
+    notify: super::deliver::notify::Flags,
 }
 
 #[derive(clap::Args)]
@@ -89,11 +91,12 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         let order = Order {
             workspace,
             selection,
-            config_from: args.subject.config_from.clone(),
+            config_from: args.subject.config_from(),
             overrides,
             plan,
             topic: args.topic.as_deref().map(Topic::new),
             wiring: Wiring { dry_run: args.dry_run, ..args.models.wiring(home, progress) },
+            state: args.models.state.clone(),
             outputs: args.shown.output.iter().chain(&args.models.exchange).cloned().collect(),
         };
         let job = Job::prepare(home, order)?;
@@ -107,13 +110,15 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         Outcome::Rehearsed(_) => "dry run".into(),
         Outcome::Reviewed(report) => report.verdict.to_string(),
     };
-    match running::run(home, &title, review, in_words)? {
+    let ended = running::run(home, &title, review, in_words);
+    match ended.inspect_err(|error| args.notify.send(home, Err(error.clone())))? {
         (_, Outcome::Rehearsed(rehearsal)) => {
             rehearsal.show(args.shown.format() == Format::Json).map(|()| Exit::Passed)
         }
         (job, Outcome::Reviewed(mut report)) => {
             let saved = job.save(&mut report);
             args.shown.show(&report)?;
+            args.notify.send(home, Ok(&report));
             if let Some(path) = saved {
                 let first = if report.number == 1 {
                     format!("first review of the topic {}; ", report.topic)

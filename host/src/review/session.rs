@@ -95,10 +95,7 @@ impl Session {
         let (lens, sandbox) = (lens.clone(), self.sandbox.clone());
         let _core = self.cores.acquire().await;
         let task = tokio::task::spawn_blocking(move || {
-            slot.get_or_init(|| sandbox.load(&lens.component))
-                .as_ref()
-                .map(call)
-                .map_err(Clone::clone)
+            slot.get_or_init(|| lens.load(&sandbox)).as_ref().map(call).map_err(Clone::clone)
         });
         let fault = match tokio::time::timeout(deadline + GRACE, task).await {
             Ok(Ok(Ok(outcome))) => return outcome,

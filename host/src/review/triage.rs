@@ -1,6 +1,5 @@
 //! Which lenses review a subject, and with what powers.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Session;
@@ -87,7 +86,8 @@ impl Seat {
                 .settings
                 .iter()
                 .map(|(name, value)| (name.clone(), value.to_string()))
-                .collect::<BTreeMap<_, _>>(),
+                .chain(self.lens.own_settings())
+                .collect(),
             limits: Limits::for_subject(self.view.snapshot.bytes()),
             eager: false,
         }

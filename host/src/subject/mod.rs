@@ -10,6 +10,7 @@ mod kinds;
 mod language;
 mod naming;
 mod needs;
+pub mod overlay;
 mod own_output;
 mod patch;
 mod raw;

@@ -1,9 +1,9 @@
 //! `prism lens`.
 
+mod author;
+mod install;
 mod list;
-mod pack;
 mod show;
-mod test;
 
 use super::Exit;
 use crate::error::Result;
@@ -15,19 +15,17 @@ pub enum Command {
     List(list::Args),
     /// Show what a lens asks, checks and may do
     Show(show::Args),
-
-    /// Run a lens on its cases
-    Test(test::Args),
-    /// Make one file of a compiled lens and its manifest
-    Pack(pack::Args),
+    #[command(flatten)]
+    Author(author::Command),
+    #[command(flatten)]
+    Install(install::Command),
 }
 
 pub fn run(home: &Home, command: Command) -> Result<Exit> {
     match command {
         Command::List(args) => list::run(home, args),
         Command::Show(args) => show::run(home, args),
-
-        Command::Test(args) => test::run(home, args),
-        Command::Pack(args) => pack::run(args),
+        Command::Author(command) => author::run(home, command),
+        Command::Install(command) => install::run(home, command),
     }
 }

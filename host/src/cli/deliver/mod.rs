@@ -1,0 +1,14 @@
+//! The commands that take a review to forges, editors and agents.
+
+pub mod notify;
+
+use crate::cli::Exit;
+use crate::error::Result;
+use crate::home::Home;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+pub fn run(_: &Home, command: Command) -> Result<Exit> {
+    match command {}
+}

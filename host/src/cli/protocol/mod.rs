@@ -1,0 +1,12 @@
+//! The commands that fix and converge.
+
+use crate::cli::Exit;
+use crate::error::Result;
+use crate::home::Home;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+pub fn run(_: &Home, command: Command) -> Result<Exit> {
+    match command {}
+}

@@ -1,0 +1,1 @@
+//! prism as a Model Context Protocol server.

@@ -1,0 +1,1 @@
+//! Protocols that are built from the one pass.

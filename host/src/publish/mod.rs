@@ -1,0 +1,1 @@
+//! Posts a review to a forge or a chat.

@@ -1,0 +1,1 @@
+//! Edits to a subject that exist only in memory.

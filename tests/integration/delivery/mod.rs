@@ -1,0 +1,1 @@
+//! Formats, forges, notices and agents.

@@ -1,0 +1,1 @@
+//! Installing, publishing and signing lenses.

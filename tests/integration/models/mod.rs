@@ -1,0 +1,1 @@
+//! Providers, answers, budgets and the exchange.

@@ -1,0 +1,1 @@
+//! Escalation, fixes and convergence.

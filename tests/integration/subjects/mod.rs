@@ -1,0 +1,1 @@
+//! Git, diffs, files and configuration.

@@ -1,0 +1,11 @@
+//! What the tests share: a throw-away project, a scripted model and a loopback server.
+
+mod fixtures;
+mod model;
+mod project;
+mod server;
+
+pub use fixtures::*;
+pub use model::*;
+pub use project::*;
+pub use server::*;

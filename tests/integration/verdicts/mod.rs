@@ -1,0 +1,1 @@
+//! Evidence, merging, the challenge and the verdict.
