@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use jiff::civil::Date;
-use serde::{Deserialize, Serialize};
 
 use super::trend::only;
-use crate::domain::{DISMISSALS_FOLDER, Dismissal, Dismissed, Finding, State, one_line, today};
+use crate::domain::{
+    DISMISSALS_FOLDER, Dismissal, Dismissals, Dismissed, Finding, State, one_line, today,
+};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::home::variable;
@@ -16,19 +17,13 @@ const FORMAT: i64 = 1;
 /// Steering files are read up to 4 MiB, so a large baseline takes several.
 const LARGEST_FILE: usize = 2 << 20;
 
-#[derive(Serialize, Deserialize)]
-struct Record {
-    format: i64,
-    dismissals: Vec<Dismissed>,
-}
-
 /// `Ok(Err(why))` for a damaged file.
 fn parse(name: &str, text: &str) -> Result<Result<Vec<Dismissed>, String>> {
     let value: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
     if let Some(format) = value["format"].as_i64() {
         files::check_format(name, format, FORMAT)?;
     }
-    Ok(match serde_json::from_str::<Record>(text) {
+    Ok(match serde_json::from_str::<Dismissals>(text) {
         Ok(record) if record.dismissals.iter().all(|dismissed| Finding::is_id(&dismissed.id)) => {
             Ok(record.dismissals)
         }
@@ -50,7 +45,7 @@ pub fn read(steering: &Steering, warnings: &mut Vec<String>) -> Result<Vec<Dismi
 }
 
 fn encode(dismissals: &[Dismissed]) -> String {
-    serde_json::to_string_pretty(&Record { format: FORMAT, dismissals: dismissals.to_vec() })
+    serde_json::to_string_pretty(&Dismissals { format: FORMAT, dismissals: dismissals.to_vec() })
         .expect("plain data")
         + "\n"
 }

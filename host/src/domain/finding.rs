@@ -146,6 +146,13 @@ pub struct Dismissed {
     pub anchor: Anchor,
 }
 
+/// One file of dismissals.
+#[derive(Serialize, Deserialize)]
+pub struct Dismissals {
+    pub format: i64,
+    pub dismissals: Vec<Dismissed>,
+}
+
 impl Finding {
     /// An unverified finding with no words, authors or history.
     pub fn bare(
