@@ -1,1 +1,6 @@
 //! The built-in lenses, modes and evaluation.
+
+mod built_in;
+mod eval;
+mod modes;
+mod requests;
