@@ -14,6 +14,9 @@ pub const REPOSITORY_FILE: &str = "prism.toml";
 
 const VARIABLES: [(&str, &str); 2] = [("PRISM_MODEL", "model"), ("PRISM_CA_FILE", "ca-file")];
 
+/// The settings that name models.
+const MODEL_KEYS: [&str; 4] = ["model", "tiers", "challenger", "second"];
+
 /// Each setting by its key's parts, with its value and where that came from.
 pub struct Layers {
     settings: BTreeMap<Vec<String>, (Value, String)>,
@@ -69,8 +72,7 @@ impl Layers {
             self.set(flag, key, Some(value))?;
         }
         if overrides.no_model {
-            self.settings
-                .retain(|key, _| !matches!(key[0].as_str(), "model" | "tiers" | "challenger"));
+            self.settings.retain(|key, _| !MODEL_KEYS.contains(&key[0].as_str()));
         }
         Ok(self)
     }
@@ -88,7 +90,9 @@ impl Layers {
             .validate(origin)?;
         // Whoever names a local model for one run must not find some tier still sent elsewhere.
         if key == "model" {
-            self.settings.retain(|key, _| key[0] != "tiers" && key[0] != "challenger");
+            self.settings.retain(|key, (_, from)| {
+                !MODEL_KEYS.contains(&key[0].as_str()) || from.starts_with("--")
+            });
         }
         self.add(origin, table, &[]);
         Ok(())

@@ -49,6 +49,8 @@ pub struct Config {
     pub tiers: BTreeMap<Tier, ModelId>,
     /// User only. The defender's model; the standard tier's by default.
     pub challenger: Option<ModelId>,
+    /// User only. The second-family models of `prism converge`.
+    pub second: Vec<ModelId>,
     /// User only. Exit 2 rather than review without a model.
     pub require_model: bool,
     /// User only. Further providers, or changes to the presets.
@@ -101,6 +103,7 @@ impl Default for Config {
             model: None,
             tiers: BTreeMap::new(),
             challenger: None,
+            second: Vec::new(),
             require_model: false,
             providers: BTreeMap::new(),
             prices: BTreeMap::new(),
@@ -166,11 +169,12 @@ impl Config {
 
     /// Every model that is named.
     pub fn models(&self) -> impl Iterator<Item = &ModelId> {
-        self.model.iter().chain(self.tiers.values()).chain(&self.challenger)
+        self.model.iter().chain(self.tiers.values()).chain(&self.challenger).chain(&self.second)
     }
 
     pub fn forget_models(&mut self) {
         (self.model, self.tiers, self.challenger) = (None, BTreeMap::new(), None);
+        self.second.clear();
     }
 
     /// The severity from which a counted finding of `lens` in `path` fails the run.

@@ -36,7 +36,8 @@ pub struct Gateway {
     provider_slots: HashMap<String, Semaphore>,
     /// For each prefix, whether a request has written it to the provider's cache.
     primed: Mutex<HashMap<Digest, Arc<tokio::sync::Mutex<bool>>>>,
-    halted: SetOnce<Failure>,
+    /// For each provider, why no further request to it can succeed.
+    halted: HashMap<String, SetOnce<Failure>>,
     usage: Mutex<Usage>,
     pub(super) cache: AnswerCache,
     pub(super) tool_turns: u32,
@@ -71,6 +72,7 @@ impl Gateway {
             providers.insert(model.clone(), provider);
         }
         Ok(Gateway {
+            halted: providers.keys().map(|id| (id.provider().to_owned(), SetOnce::new())).collect(),
             providers,
             provider_slots,
             prices: config.prices.clone(),
@@ -81,7 +83,6 @@ impl Gateway {
             budget: Budget::new(config),
             slots: Semaphore::new(config.concurrency),
             primed: Mutex::default(),
-            halted: SetOnce::new(),
             usage: Mutex::default(),
             tool_turns: config.tool_turns,
             progress: progress.clone(),
@@ -132,14 +133,15 @@ impl Gateway {
             self.record(leg, Usage { reused_answers: 1, ..Usage::default() });
             return Ok(reply);
         }
+        let halted = &self.halted[leg.model.provider()];
         let reply = tokio::select! {
             biased;
-            failure = self.halted.wait() => Err(failure.clone()),
+            failure = halted.wait() => Err(failure.clone()),
             reply = self.send(leg, provider, request) => reply,
         };
         match &reply {
             Ok(reply) => self.cache.put(&key, reply),
-            Err(fatal @ Failure::Fatal(_)) => self.halted.set(fatal.clone()).unwrap_or_default(),
+            Err(fatal @ Failure::Fatal(_)) => halted.set(fatal.clone()).unwrap_or_default(),
             Err(_) => {}
         }
         reply

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use super::raw::Change;
 use super::secrets;
-use crate::domain::{ARCHIVE_FOLDER, REPORT_TITLE, RepoPath, Report};
+use crate::domain::{
+    ARCHIVE_FOLDER, DEBRIEF_QUEUE, DISMISSALS_FOLDER, Dismissals, REPORT_TITLE, RepoPath, Report,
+};
 use crate::files::STAGING_PREFIX;
 
 /// Up to this many untracked saved reviews are each opened and validated.
@@ -21,7 +23,10 @@ const MARKS: &[(&str, &str)] = &[
 /// itself by looking like a report.
 pub(super) fn is_own(change: &Change) -> bool {
     let (path, in_archive) = (&change.path, change.path.is_within(ARCHIVE_FOLDER));
-    if change.untracked && (path.name().starts_with(STAGING_PREFIX) || is_exchange_file(path)) {
+    let is_named_so = path.name().starts_with(STAGING_PREFIX)
+        || is_exchange_file(path)
+        || path.as_str() == DEBRIEF_QUEUE;
+    if change.untracked && is_named_so {
         return true;
     }
     let possible = (in_archive || change.untracked)
@@ -29,6 +34,9 @@ pub(super) fn is_own(change: &Change) -> bool {
     let text = || change.after.as_ref().or(change.before.as_ref())?.text();
     let is_report = |text: &str| serde_json::from_str::<Report>(text).is_ok();
     let valid = |text: &String| match path.extension() {
+        "json" if path.folder() == DISMISSALS_FOLDER => {
+            serde_json::from_str::<Dismissals>(text).is_ok()
+        }
         "json" => is_report(text),
         "md" => text.starts_with(REPORT_TITLE),
         extension => MARKS.iter().any(|(e, mark)| {

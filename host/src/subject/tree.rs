@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::disk::Disk;
 use super::raw::Blob;
 use super::{Git, Workspace};
-use crate::domain::RepoPath;
+use crate::domain::{ARCHIVE_FOLDER, RepoPath};
 use crate::error::{Error, Result};
 
 /// A plain folder with more files than this is not one project.
@@ -101,6 +101,8 @@ impl Tree {
     /// The entries at or below `paths`, or all of them.
     pub fn list(&self, paths: &[&str]) -> Result<BTreeMap<RepoPath, Entry>> {
         let Some(git) = &self.git else { return self.list_folder() };
+        // No grant reaches the archive, and it can hold thousands of files.
+        let not_archive = format!("--exclude=/{ARCHIVE_FOLDER}");
         // Which field before the tab holds the object's name.
         let (args, id_field): (&[&str], _) = match &self.listing {
             Listing::Revision(revision) => {
@@ -108,7 +110,7 @@ impl Tree {
             }
             Listing::Index => (&["ls-files", "-z", "--stage"], Some(1)),
             Listing::Checkout { untracked: true } => {
-                (&["ls-files", "-zco", "--exclude-standard"], None)
+                (&["ls-files", "-zco", "--exclude-standard", &not_archive], None)
             }
             Listing::Checkout { untracked: false } | Listing::Folder => (&["ls-files", "-z"], None),
         };

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use super::raw::Blob;
 use super::snapshot::{Outside, masked};
 use super::tree::Tree;
-use super::{File, Snapshot, Text, language, skips};
+use super::{File, Snapshot, Text, kinds, language, skips};
 use crate::domain::{ARCHIVE_FOLDER, Globs, Kind, RepoPath, Side, Sources, Span};
 
 /// The most text that a search of the repository loads.
@@ -39,11 +39,13 @@ pub struct View {
     read: Globs,
     /// What may not be read, even in the subject.
     hidden: Globs,
+    /// The kind of file that may not be read outside the subject.
+    withheld: Option<Kind>,
 }
 
 impl View {
     pub fn new(snapshot: &Arc<Snapshot>, read: Globs) -> View {
-        View { snapshot: snapshot.clone(), read, hidden: Globs::default() }
+        View { snapshot: snapshot.clone(), read, hidden: Globs::default(), withheld: None }
     }
 
     /// All that any grant can reach.
@@ -55,9 +57,13 @@ impl View {
         View { hidden: self.hidden.union(globs), ..self.clone() }
     }
 
+    pub fn withholding(&self, kind: Kind) -> View {
+        View { withheld: Some(kind), ..self.clone() }
+    }
+
     /// Whether two views of one snapshot show the same.
     pub fn same_grants(&self, other: &View) -> bool {
-        self.read == other.read && self.hidden == other.hidden
+        self.read == other.read && self.hidden == other.hidden && self.withheld == other.withheld
     }
 
     /// Whether two views have the same grant beyond the subject.
@@ -103,6 +109,9 @@ impl View {
             && !path.is_within(ARCHIVE_FOLDER)
             && !self.snapshot.filter.outputs.iter().any(|output| path.is_within(output.as_str()))
             && !self.snapshot.gone.contains(path)
+            && self.withheld.is_none_or(|kind| {
+                !kinds::classify(path, language::of(path, ""), "").contains(&kind)
+            })
     }
 
     fn tree(&self) -> Result<&Tree, Refusal> {
