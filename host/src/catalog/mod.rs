@@ -17,7 +17,7 @@ pub use self::manifest::{Manifest, Powers, is_name};
 use crate::domain::Digest;
 use crate::error::{Error, Result};
 use crate::home::Home;
-use crate::sandbox::{Fault, Loaded, Sandbox};
+use crate::sandbox::{Fault, Loaded, Maker, Sandbox};
 use crate::subject::Steering;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/lenses/dist");
@@ -37,6 +37,7 @@ pub enum Origin {
 
 pub struct Lens {
     pub manifest: Manifest,
+    /// Borrowed where it is embedded in prism. If it is owned, `digest` must be its own.
     pub component: Cow<'static, [u8]>,
     pub digest: Digest,
     pub origin: Origin,
@@ -46,20 +47,22 @@ pub struct Lens {
 
 impl Lens {
     fn new(name: &str, component: Cow<'static, [u8]>, origin: Origin) -> Result<Lens> {
+        Lens::hashed(name, Digest::of(&component), component, origin)
+    }
+
+    fn hashed(
+        name: &str,
+        digest: Digest,
+        component: Cow<'static, [u8]>,
+        origin: Origin,
+    ) -> Result<Lens> {
         let manifest = package::manifest(name, &component)?;
-        Ok(Lens {
-            digest: Digest::of(&component),
-            grants: manifest.asks.clone(),
-            manifest,
-            component,
-            origin,
-        })
+        Ok(Lens { digest, grants: manifest.asks.clone(), manifest, component, origin })
     }
 
     /// A packed lens with all that it asks for, as its author runs it.
     pub fn on_trial(path: &Path) -> Result<Lens> {
-        let component = std::fs::read(path).map_err(|cause| Error::file("read", path, cause))?;
-        Lens::new(&path.display().to_string(), component.into(), Origin::Trial)
+        Lens::new(&path.display().to_string(), package::read(path)?.into(), Origin::Trial)
     }
 
     fn locked(home: &Home, name: &str, locked: &Locked) -> Result<Lens> {
@@ -73,7 +76,7 @@ impl Lens {
         if Digest::of(&component) != locked.digest {
             return Err(broken("altered: its digest does not match"));
         }
-        let lens = Lens::new(name, component.into(), Origin::Installed)?;
+        let lens = Lens::hashed(name, locked.digest.clone(), component.into(), Origin::Installed)?;
         if lens.name() != name {
             return Err(broken(&format!("really `{}`", lens.name())));
         }
@@ -81,7 +84,14 @@ impl Lens {
     }
 
     pub fn load(&self, sandbox: &Sandbox) -> Result<Loaded, Fault> {
-        sandbox.load(&self.component)
+        match (&self.component, self.origin) {
+            (Cow::Borrowed(embedded), Origin::BuiltIn) => {
+                sandbox.load(embedded, &self.digest, Maker::Prism)
+            }
+            // Lenses of rules share one component, and the digest of each is that of its rules.
+            (Cow::Borrowed(runner), _) => sandbox.load(runner, &Digest::of(runner), Maker::Prism),
+            (Cow::Owned(component), _) => sandbox.load(component, &self.digest, Maker::Stranger),
+        }
     }
 
     pub fn name(&self) -> &str {

@@ -9,6 +9,7 @@ use wasmtime::{Store, Trap, UpdateDeadline};
 use super::bindings::exports::prism::lens::reviewer;
 use super::host::Guest;
 use super::limits::{LARGEST_ARGUMENT, LARGEST_PROMPT, MOST_HANDLES};
+use super::log::Log;
 use super::{Limits, Loaded};
 use crate::domain::{Severity, Span, clip, one_line};
 use crate::subject::View;
@@ -156,24 +157,24 @@ impl Loaded {
             .and_then(|lens| export(lens.prism_lens_reviewer(), &mut store));
         let fuel = call.limits.fuel - store.get_fuel().unwrap_or(0);
         let mut guest = store.into_data();
-        let log = std::mem::take(&mut guest.log);
+        let mut log = std::mem::take(&mut guest.log);
         let (value, fault) = match result {
             Ok(Ok(value)) => (value, None),
             Ok(Err(message)) => (T::default(), Some(Fault::Stopped(clip(message.trim(), 2_000)))),
-            Err(cause) => (T::default(), Some(explain(&cause, &log))),
+            Err(cause) => (T::default(), Some(explain(&cause, &mut log))),
         };
-        (guest, Outcome { value, fault, log, fuel })
+        (guest, Outcome { value, fault, log: log.into_entries(), fuel })
     }
 }
 
-fn explain(cause: &wasmtime::Error, log: &[String]) -> Fault {
+fn explain(cause: &wasmtime::Error, log: &mut Log) -> Fault {
     if let Some(fault) = cause.downcast_ref::<Fault>() {
         return fault.clone();
     }
-    Fault::Stopped(match (cause.downcast_ref::<Trap>(), log.last()) {
-        (Some(Trap::OutOfFuel), _) => "it ran out of fuel, as an endless loop does".into(),
-        (Some(Trap::StackOverflow), _) => "it overflowed its stack".into(),
-        (Some(_), Some(last_words)) => format!("it crashed: {}", one_line(last_words, 1_000)),
+    Fault::Stopped(match cause.downcast_ref::<Trap>() {
+        Some(Trap::OutOfFuel) => "it ran out of fuel, as an endless loop does".into(),
+        Some(Trap::StackOverflow) => "it overflowed its stack".into(),
+        Some(_) if !log.is_empty() => log.ending("it crashed"),
         _ => format!("it crashed: {}", one_line(&cause.root_cause().to_string(), 300)),
     })
 }

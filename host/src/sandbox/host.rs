@@ -7,8 +7,9 @@ use wasmtime::Result;
 use wasmtime::component::Resource;
 
 use super::bindings::prism::lens::{host, types as wit};
-use super::limits::{CALL_COST, Footprint, LARGEST_LOG, LARGEST_RESULT};
-use super::{Assignment, Call, CheckFinding, Fault, Lead, bindings};
+use super::limits::{CALL_COST, Footprint, LARGEST_RESULT};
+use super::log::Log;
+use super::{Assignment, Call, CheckFinding, Fault, Lead, bindings, wasi};
 use crate::domain::{Globs, Span};
 use crate::subject::{Refusal, Searcher};
 
@@ -25,15 +26,15 @@ pub(super) struct Guest {
     deadline: Instant,
     work: u64,
     results: usize,
-    logged: usize,
     pub footprint: Footprint,
     pub findings: BTreeMap<(Span, String), CheckFinding>,
     pub leads: BTreeSet<Lead>,
     pub attachments: BTreeSet<Span>,
-    pub log: Vec<String>,
+    pub log: Log,
+    pub wasi: wasi::State,
 }
 
-fn stop<T>(why: String) -> Result<T> {
+pub(super) fn stop<T>(why: String) -> Result<T> {
     Err(Fault::Stopped(why).into())
 }
 
@@ -47,15 +48,15 @@ impl Guest {
             deadline,
             work: 0,
             results: 0,
-            logged: 0,
             findings: BTreeMap::new(),
             leads: BTreeSet::new(),
             attachments: BTreeSet::new(),
-            log: Vec::new(),
+            log: Log::default(),
+            wasi: wasi::State::default(),
         }
     }
 
-    fn charge(&mut self, work: u64) -> Result<()> {
+    pub fn charge(&mut self, work: u64) -> Result<()> {
         self.work += CALL_COST + work;
         if self.work > self.call.limits.host_work {
             return stop("it made too many host calls".into());
@@ -139,11 +140,7 @@ impl host::Host for Guest {
     }
 
     fn log(&mut self, message: String) -> Result<()> {
-        self.logged += message.len() + 32;
-        if self.logged > LARGEST_LOG {
-            return stop(format!("it logged more than {} KiB", LARGEST_LOG >> 10));
-        }
-        self.log.push(message);
+        self.log.add(message)?;
         self.charge(0)
     }
 }

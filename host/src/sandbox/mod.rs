@@ -3,9 +3,12 @@
 mod bindings;
 mod cache;
 mod call;
+mod compiler;
 mod host;
 mod imports;
 mod limits;
+mod log;
+mod wasi;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -18,6 +21,7 @@ use self::cache::CompileCache;
 pub use self::call::{
     Assignment, Call, CheckFinding, Checked, Fault, Lead, Outcome, PriorFinding, Prompted,
 };
+pub use self::compiler::{COMPILE_COMMAND, compile_confined};
 use self::host::Guest;
 pub use self::limits::Limits;
 use crate::domain::Digest;
@@ -30,6 +34,7 @@ const TICK: Duration = Duration::from_millis(100);
 pub struct Sandbox {
     engine: Engine,
     cache: CompileCache,
+    home: Home,
     ticker: OnceLock<()>,
 }
 
@@ -37,19 +42,31 @@ pub struct Sandbox {
 #[derive(Clone)]
 pub struct Loaded(Arc<LensPre<Guest>>);
 
+/// Who made a component, which decides where it is compiled.
+#[derive(Clone, Copy)]
+pub enum Maker {
+    Prism,
+    Stranger,
+}
+
 impl Sandbox {
     pub fn new(home: &Home) -> Result<Sandbox> {
         let engine = engine()?;
-        Ok(Sandbox { cache: CompileCache::new(home, &engine), engine, ticker: OnceLock::new() })
+        let cache = CompileCache::new(home, &engine);
+        Ok(Sandbox { cache, engine, home: home.clone(), ticker: OnceLock::new() })
     }
 
     /// Compiles `component`, or takes it from the cache, and checks that it is a lens.
-    pub fn load(&self, component: &[u8]) -> Result<Loaded, Fault> {
-        let compile = || self.engine.precompile_component(component).map_err(Fault::unloadable);
-        let component = self.cache.load(&self.engine, &Digest::of(component), compile)?;
-        imports::check(&self.engine, &component)?;
+    /// `digest` must be the component's, which the caller has worked out already.
+    pub fn load(&self, component: &[u8], digest: &Digest, maker: Maker) -> Result<Loaded, Fault> {
+        let component = self.cache.load(&self.engine, digest, || match maker {
+            Maker::Prism => self.engine.precompile_component(component).map_err(Fault::unloadable),
+            Maker::Stranger => compiler::compile_in_child(&self.home, component),
+        })?;
+        imports::check(&component)?;
         let mut linker = Linker::new(&self.engine);
         bindings::Lens::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest)
+            .and_then(|()| wasi::add_to_linker(&mut linker, &component))
             .map_err(Fault::unloadable)?;
         let lens =
             linker.instantiate_pre(&component).and_then(LensPre::new).map_err(Fault::unloadable)?;
