@@ -15,11 +15,14 @@ const MOST_NAMES: usize = 80;
 const CALLERS_A_NAME: usize = 3;
 /// A name that is called from more places is too common to tell which function is meant.
 const COMMON_NAME: usize = 40;
-const LONGEST_DEFINITION: u32 = 40;
+const LONGEST_DEFINITION: u32 = 60;
+const NEARBY: u32 = 12;
+const LEAD_UP: u32 = 25;
 const CALLER_MARGIN: u32 = 4;
 
+/// A call or a component. The first alternative only steps over a declaration.
 static CALLED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"([A-Za-z_][A-Za-z0-9_]{3,60})\(|<([A-Z][A-Za-z0-9]{3,60})")
+    Regex::new(r"\b(?:def|fn|func|function) (?:\([^)]*\) )?\w+|([A-Za-z_][A-Za-z0-9_]{3,60})\(|<([A-Z][A-Za-z0-9]{3,60})")
         .expect("a valid pattern")
 });
 
@@ -59,11 +62,9 @@ pub fn gather(view: &View, batch: &Batch, most: usize) -> Context {
             .get(at.path.as_str())
             .is_some_and(|w| w.iter().any(|(a, b)| (*a..=*b).contains(&at.first_line)))
     };
-    let search = Lookup { view, globs: same_languages(&files) };
-    let (mut callers, mut definitions) = (
-        search.callers(&changed_names(&files), &is_shown).into_iter(),
-        search.definitions(&called_names(&files)).into_iter(),
-    );
+    let search = Lookup { view, globs: same_languages(&files), files: &files };
+    let mut callers = search.callers(&changed_names(&files), &is_shown).into_iter();
+    let mut definitions = search.definitions(&called_names(&files)).into_iter();
     let in_turn = std::iter::from_fn(|| {
         Some([callers.next(), definitions.next()]).filter(|pair| pair.iter().any(Option::is_some))
     });
@@ -111,25 +112,37 @@ fn changed_names(files: &[&File]) -> Vec<String> {
     }))
 }
 
+/// What the changed lines call, and then what the lines around them do.
 fn called_names(files: &[&File]) -> Vec<String> {
-    let sides = [Side::After, Side::Before]
-        .into_iter()
-        .flat_map(|side| files.iter().map(move |file| (file, side)));
-    let changed = sides.flat_map(|(file, side)| {
-        file.hunks.iter().filter_map(move |hunk| {
-            Some(file.text(side)?.slice(hunk.on(side).start + 1, hunk.on(side).end))
+    let lines = |side: Side, margin: u32| {
+        let hunks = files.iter().flat_map(|file| file.hunks.iter().map(move |hunk| (file, hunk)));
+        hunks.filter_map(move |(file, hunk)| {
+            let lines = hunk.on(side);
+            Some(
+                file.text(side)?
+                    .slice((lines.start + 1).saturating_sub(margin), lines.end + margin),
+            )
         })
-    });
-    distinct(
-        changed
-            .flat_map(|lines| CALLED.captures_iter(lines))
-            .filter_map(|name| Some(name.get(1).or(name.get(2))?.as_str().to_owned())),
-    )
+    };
+    let lines =
+        lines(Side::After, 0).chain(lines(Side::Before, 0)).chain(lines(Side::After, NEARBY));
+    let calls = lines.flat_map(|lines| CALLED.captures_iter(lines));
+    distinct(calls.filter_map(|name| Some(name.get(1).or(name.get(2))?.as_str().to_owned())))
+}
+
+fn folder(at: &Span) -> &str {
+    at.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+fn is_test(at: &Span) -> bool {
+    ["test", "spec", "mock"].iter().any(|word| at.path.to_lowercase().contains(word))
 }
 
 struct Lookup<'a> {
     view: &'a View,
     globs: Globs,
+    /// The changed code.
+    files: &'a [&'a File],
 }
 
 impl Lookup<'_> {
@@ -161,45 +174,61 @@ impl Lookup<'_> {
         Some(Span::new(&at.path, Side::After, definition.first_line, last))
     }
 
+    fn is_beside_change(&self, at: &Span) -> bool {
+        self.files.iter().any(|file| file.path.folder() == folder(at))
+    }
+
+    /// The call with what leads up to it in its function, where input is usually checked.
+    fn call_site(&self, at: &Span) -> Span {
+        let around = self
+            .view
+            .text(&at.path, Side::After)
+            .ok()
+            .and_then(|text| text.definitions_at(at.first_line, at.first_line).pop());
+        let first = around.map_or(at.first_line.saturating_sub(CALLER_MARGIN), |function| {
+            function.first_line.max(at.first_line.saturating_sub(LEAD_UP))
+        });
+        Span::new(&at.path, Side::After, first.max(1), at.last_line + CALLER_MARGIN)
+    }
+
     fn callers(&self, names: &[String], is_shown: &dyn Fn(&Span) -> bool) -> Vec<(Span, String)> {
         let mut callers = Vec::new();
-        for (name, mut places) in self.search(r"\bNAME(?:\(| +[a-z]+=|\s*/>)", names) {
-            if places.len() > COMMON_NAME {
-                continue;
-            }
-            places.sort_by_key(|at| {
-                at.path.to_lowercase().contains("test") || at.path.contains("spec")
-            });
-            let calls =
-                places.iter().filter(|at| !is_shown(at) && self.defined_at(name, at).is_none());
-            callers.extend(calls.take(CALLERS_A_NAME).enumerate().map(|(rank, at)| {
-                let lines = Span::new(
-                    &at.path,
-                    Side::After,
-                    at.first_line.saturating_sub(CALLER_MARGIN).max(1),
-                    at.last_line + CALLER_MARGIN,
-                );
-                (rank, lines, format!("calls {name}"))
-            }));
+        let found = self.search(r"\bNAME(?:\(| +[a-z]+=|\s*/>)", names);
+        for (name, places) in found.into_iter().filter(|(_, places)| places.len() <= COMMON_NAME) {
+            let (definitions, mut calls): (Vec<_>, Vec<_>) =
+                places.into_iter().partition(|at| self.defined_at(name, at).is_some());
+            // A folder with a function of that name most likely calls its own.
+            let calls_a_namesake = |at: &Span| {
+                !self.is_beside_change(at)
+                    && definitions.iter().any(|other| folder(other) == folder(at))
+            };
+            calls.retain(|at| !is_shown(at) && !calls_a_namesake(at));
+            calls.sort_by_key(|at| (is_test(at), !self.is_beside_change(at)));
+            let sites = calls.iter().take(CALLERS_A_NAME).enumerate();
+            callers.extend(
+                sites.map(|(rank, at)| (rank, self.call_site(at), format!("calls {name}"))),
+            );
         }
         callers.sort_by_key(|(rank, _, _)| *rank);
         callers.into_iter().map(|(_, at, label)| (at, label)).collect()
     }
 
-    /// Names with more than two definitions are left out: the wrong one would mislead.
+    /// Of namesakes, those beside the change are taken. A name that still has more than two
+    /// definitions is left out: the wrong one would mislead.
     fn definitions(&self, names: &[String]) -> Vec<(Span, String)> {
         let pattern = r"\b(?:def|fn|func|function|class|const|public|private|protected|internal|static|async)\b[^=;\n]{0,80}?[ .*]NAME(?:[(<:]| =|$)";
-        let found = self
-            .search(pattern, names)
-            .into_iter()
-            .filter(|(_, places)| places.len() <= 10)
-            .flat_map(|(name, places)| {
-                let definitions: Vec<_> = places
-                    .iter()
-                    .filter_map(|at| Some((self.defined_at(name, at)?, format!("defines {name}"))))
-                    .collect();
-                if definitions.len() <= 2 { definitions } else { Vec::new() }
-            });
-        found.collect()
+        let mut found = Vec::new();
+        for (name, places) in self.search(pattern, names) {
+            let places = places.iter().filter(|at| places.len() <= COMMON_NAME && !is_test(at));
+            let mut definitions: Vec<_> =
+                places.filter_map(|at| self.defined_at(name, at)).collect();
+            if definitions.iter().any(|at| self.is_beside_change(at)) {
+                definitions.retain(|at| self.is_beside_change(at));
+            }
+            if definitions.len() <= 2 {
+                found.extend(definitions.into_iter().map(|at| (at, format!("defines {name}"))));
+            }
+        }
+        found
     }
 }

@@ -14,7 +14,7 @@ use super::{Pass, answer, tools};
 use crate::config::ModelId;
 use crate::domain::{Batching, Mode, Span, count};
 use crate::model::{BYTES_PER_TOKEN, Gateway, Request};
-use crate::sandbox::{Assignment, Checked, Outcome, PriorFinding, Prompted};
+use crate::sandbox::{Assignment, Checked, Lead, Outcome, PriorFinding, Prompted};
 use crate::subject::View;
 
 const INSTRUCTIONS: &str = include_str!("../../prompts/reviewer.md");
@@ -24,6 +24,8 @@ const LARGEST_CONTEXT: usize = 16_000;
 const LARGEST_ATTACHMENTS: usize = 32_000;
 /// Room for the instructions, the schema, the tools and a lens's prompt.
 const FIXED_BYTES: usize = 9_000;
+const MOST_LEADS_ATTACHED: usize = 8;
+const LEAD_MARGIN: u32 = 6;
 const MOST_OTHER_FILES: usize = 60;
 
 /// One request of one lens.
@@ -124,7 +126,12 @@ impl Pass<'_> {
         for (index, seat) in
             seats.iter_mut().enumerate().filter(|(_, seat)| seat.report.status.finished())
         {
+            let has_history = self
+                .history
+                .briefed()
+                .any(|open| open.lenses.iter().any(|lens| lens == seat.name()));
             if seat.only_on_leads
+                && !has_history
                 && checked[index].findings.is_empty()
                 && checked[index].leads.is_empty()
             {
@@ -230,10 +237,28 @@ impl Pass<'_> {
             prior: prior.collect(),
             checked,
         };
+        // A lead outside the subject is no use without its code.
+        let afar = assignment
+            .checked
+            .leads
+            .iter()
+            .filter(|lead| self.snapshot.file(&lead.at.path).is_none());
+        let afar = afar.take(MOST_LEADS_ATTACHED).map(|Lead { at, .. }| {
+            Span::new(
+                &at.path,
+                at.side,
+                at.first_line.saturating_sub(LEAD_MARGIN).max(1),
+                at.first_line + LEAD_MARGIN,
+            )
+        });
+        let afar: Vec<_> = afar.collect();
         let call = seat.call();
-        self.session
+        let mut outcome = self
+            .session
             .call(&seat.lens, call.limits.deadline, move |lens| lens.prompt(&call, assignment))
-            .await
+            .await;
+        outcome.value.attachments.extend(afar);
+        outcome
     }
 
     fn request(

@@ -75,7 +75,21 @@ pub fn debugging(review: &Review) -> Result {
                 review.lines(&hit.at.widen(3, 0)).replace(&hit.text, "").to_ascii_lowercase();
             !above.contains("debug") && !above.contains("pdb") && !is_quoted(review, &hit.at)
         });
-        review.report(rule, hits)?;
+        for hit in hits {
+            // Only a whole line can go, and not one that is all of a block or of a braceless `if`.
+            let indent = |line: &str| line.len() - line.trim_start().len();
+            let around = review.lines(&hit.at.widen(1, 0));
+            let (above, line) = around.split_once('\n').unwrap_or(("", &around));
+            let is_whole = line.trim().trim_end_matches(';').ends_with(hit.get("call"));
+            let below = review.lines(&Span::line(&hit.at.path, After, hit.at.first_line + 1));
+            let has_sibling = [above, &below]
+                .iter()
+                .any(|other| !other.trim().is_empty() && indent(other) == indent(line));
+            review.add(&Finding {
+                replacement: (is_whole && has_sibling).then(String::new),
+                ..rule.at(&hit)
+            })?;
+        }
     }
     Ok(())
 }

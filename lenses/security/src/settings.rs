@@ -106,7 +106,10 @@ pub fn check(review: &Review) -> Result {
             || (has_fragment(&near(&hit, 6), "requests. httpx session client url")
                 && !has_word(&near(&hit, 0), "def jwt"));
         if connects && !is_optional(review, &hit) {
-            review.report(&TLS, [hit])?;
+            let verified =
+                hit.text.starts_with("verify").then(|| hit.text.replace("False", "True"));
+            let replacement = verified.map(|verified| near(&hit, 0).replace(&hit.text, &verified));
+            review.add(&Finding { replacement, ..TLS.at(&hit) })?;
         } else {
             review.leads(
                 "Verification is switched off here. Is that only on the operator's request?",

@@ -48,7 +48,14 @@ pub fn focused(review: &Review) -> Result {
             review.file(&hit.at.path).is_some_and(is_suite)
                 && above.matches('`').count().is_multiple_of(2)
         });
-        review.report(&FOCUSED, hits)?;
+        for hit in hits {
+            let marker = hit.get("marker");
+            let plain = marker
+                .strip_suffix(".only")
+                .or(marker.strip_prefix(['f', 'F']).filter(|_| !marker.contains(':')));
+            let replacement = plain.map(|plain| review.lines(&hit.at).replacen(marker, plain, 1));
+            review.add(&Finding { replacement, ..FOCUSED.at(&hit) })?;
+        }
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The built-in lenses, modes and evaluation.
 
 mod built_in;
+mod duplicates;
 mod eval;
 mod modes;
 mod requests;

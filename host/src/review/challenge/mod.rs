@@ -1,12 +1,15 @@
 //! A defender tries to refute the models' serious claims, and only a verified counter-quote can.
 
+mod duplicates;
+
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use futures::future::join_all;
+use futures::future::{join, join_all};
 use serde::Deserialize;
 use serde_json::Value;
 
+use self::duplicates::{Candidates, Groups};
 use super::Pass;
 use super::answer::{Cited, list_of, object, optional_citation, or_default, typed};
 use super::batch::{self, Batch};
@@ -25,7 +28,7 @@ use crate::model::{Conversation, Failure, Gateway, Request, json_answer};
 use crate::subject::View;
 use crate::synthesis::Evidence;
 
-const INSTRUCTIONS: &str = include_str!("../../prompts/defender.md");
+const INSTRUCTIONS: &str = include_str!("../../../prompts/defender.md");
 const MARGIN: u32 = 15;
 
 static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
@@ -44,7 +47,7 @@ struct Rulings {
 }
 
 #[derive(Deserialize)]
-struct Ruling {
+pub(super) struct Ruling {
     claim: usize,
     refuted: bool,
     #[serde(default, deserialize_with = "or_default")]
@@ -53,15 +56,15 @@ struct Ruling {
 }
 
 /// One request to the defender. `claims` are indices, in the order in which it lists them.
-struct Hearing<'a> {
+pub(super) struct Hearing<'a> {
     view: &'a View,
     claims: Vec<usize>,
-    request: Request,
+    pub request: Request,
 }
 
 impl Pass<'_> {
-    /// Marks the refuted ones among `claims`, which have been merged into `findings`. Returns a
-    /// warning for each challenge that failed; its findings stand.
+    /// Marks the refuted ones among `claims`, which have been merged into `findings`, and makes
+    /// duplicates merge. Returns a warning for each request that failed; its findings stand.
     pub(super) async fn challenge(
         &self,
         gateway: &Gateway,
@@ -85,7 +88,7 @@ impl Pass<'_> {
             .challenger
             .as_ref()
             .or(config.model_for(self.plan.tier.unwrap_or(Tier::Standard)));
-        let Some(model) = model.filter(|_| config.challenge && !contested.is_empty()) else {
+        let Some(model) = model.filter(|_| config.challenge) else {
             return Ok(Vec::new());
         };
 
@@ -100,8 +103,20 @@ impl Pass<'_> {
             };
             self.hear(gateway, name, model, hearing)
         }));
+        let candidates = Candidates::among(findings, claims, room.batch);
+        let grouping = async {
+            let mut talk = Conversation::new(
+                gateway,
+                "duplicates",
+                model,
+                config.timeout,
+                candidates.request()?,
+            );
+            Some(talk.answer(json_answer::<Groups>).await)
+        };
+        let (rulings, groups) = join(rulings, grouping).await;
         let mut warnings = BTreeSet::new();
-        for (hearing, rulings) in hearings.iter().zip(rulings.await) {
+        for (hearing, rulings) in hearings.iter().zip(rulings) {
             match rulings {
                 Ok(rulings) => rulings.iter().for_each(|ruling| hearing.apply(ruling, claims)),
                 Err(Failure::Waiting) => return Err(gateway.waiting()),
@@ -111,10 +126,19 @@ impl Pass<'_> {
                 )]),
             }
         }
+        match groups {
+            Some(Ok(groups)) => candidates.apply(&groups, claims),
+            Some(Err(Failure::Waiting)) => return Err(gateway.waiting()),
+            Some(Err(failure)) => warnings.extend([format!(
+                "Some findings may be duplicates: {}",
+                one_line(&failure.to_string(), 300)
+            )]),
+            None => {}
+        }
         Ok(warnings.into_iter().collect())
     }
 
-    async fn hear(
+    pub(super) async fn hear(
         &self,
         gateway: &Gateway,
         name: String,
@@ -133,14 +157,18 @@ impl Pass<'_> {
 
     /// One hearing, unless the subject needs several batches or lenses with fewer grants made
     /// claims: their words must not steer a defender that may read more than they may.
-    fn hearings<'a>(
+    pub(super) fn hearings<'a>(
         &self,
         seats: &'a [Seat],
         claims: &[Claim],
         contested: &[usize],
         room: Room,
     ) -> Vec<Hearing<'a>> {
-        let batches = batch::split(self.snapshot, room.batch, None);
+        let batches = if contested.is_empty() {
+            Vec::new()
+        } else {
+            batch::split(self.snapshot, room.batch, None)
+        };
         let mut groups: Vec<(&View, Option<usize>, Vec<usize>)> = Vec::new();
         for index in contested.iter().copied() {
             let claim = &claims[index];
@@ -215,14 +243,14 @@ fn request(view: &View, batch: Option<&Batch>, claims: &[&Claim], room: Room) ->
 }
 
 impl Hearing<'_> {
-    fn apply(&self, ruling: &Ruling, claims: &mut [Claim]) {
+    pub(super) fn apply(&self, ruling: &Ruling, claims: &mut [Claim]) {
         let index = self.claims.get(ruling.claim.wrapping_sub(1)).filter(|_| ruling.refuted);
         let evidence = ruling.evidence.as_ref().and_then(|cited| {
             Some((Evidence::new(self.view).locate(&cited.quoted())?, cited.quoted().quote))
         });
         if let Some((index, (evidence, words))) = index.zip(evidence)
             && evidence.at != claims[*index].cited.at
-            && is_admissible(self.view, &evidence.at, &words)
+            && is_admissible(self.view, &evidence.at, &beyond(&words, &claims[*index].cited.quote))
         {
             claims[*index].refutation =
                 Some(Refutation { reason: one_line(&ruling.reason, 600), evidence });
@@ -230,9 +258,18 @@ impl Hearing<'_> {
     }
 }
 
+/// The lines of `words` that the claim does not quote itself.
+fn beyond(words: &str, own: &str) -> String {
+    words.lines().filter(|line| !own.contains(line.trim())).collect::<Vec<_>>().join("\n")
+}
+
 /// What the change removes protects nothing, and what it merely says proves nothing.
 fn is_admissible(view: &View, at: &Span, words: &str) -> bool {
-    let Some(file) = view.snapshot.file(&at.path) else { return true };
+    let Some(file) = view.snapshot.file(&at.path) else {
+        // What the change did to a skipped file is not known.
+        return !view.snapshot.is_change()
+            || !view.snapshot.skipped.iter().any(|file| file.path == at.path);
+    };
     let is_document = file.kinds.contains(&Kind::Doc);
     let is_about_documents = view.files().all(|file| file.kinds.contains(&Kind::Doc));
     match file.text(at.side) {
