@@ -1,19 +1,32 @@
 //! The lenses that there are: built in, or installed and pinned in `prism.lock`.
 
+mod grants;
 pub mod house;
 mod lock;
 mod manifest;
+pub mod oci;
 pub mod package;
+mod preview;
+mod signature;
+mod signers;
+mod source;
+mod store;
+mod web;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
+use ring::digest::{Context, SHA256};
 
+pub use self::grants::Power;
 pub use self::lock::{LOCK_FILE, Lock, Locked};
 pub use self::manifest::{Manifest, Powers, is_name};
+pub use self::signature::Signature;
+pub use self::signers::Signers;
+pub use self::source::Source;
 use crate::domain::Digest;
 use crate::error::{Error, Result};
 use crate::home::Home;
@@ -37,27 +50,44 @@ pub enum Origin {
 
 pub struct Lens {
     pub manifest: Manifest,
-    /// Borrowed where it is embedded in prism. If it is owned, `digest` must be its own.
     pub component: Cow<'static, [u8]>,
     pub digest: Digest,
     pub origin: Origin,
     /// What it was granted, before configuration tunes it.
     pub grants: Powers,
+    /// The length and digest of the component less its manifest. Lenses that differ only in their
+    /// manifests, as all rules lenses do, are compiled once.
+    code: (usize, Digest),
+}
+
+/// A component with its digests, from one pass over what may be tens of megabytes.
+struct Hashed {
+    component: Cow<'static, [u8]>,
+    digest: Digest,
+    code: (usize, Digest),
+}
+
+impl Hashed {
+    fn new(component: Cow<'static, [u8]>) -> Hashed {
+        let (code, manifest) = component.split_at(package::code_length(&component));
+        let mut context = Context::new(&SHA256);
+        context.update(code);
+        let code = (code.len(), context.clone().finish().into());
+        context.update(manifest);
+        Hashed { digest: context.finish().into(), code, component }
+    }
+
+    /// The lens, with all that it asks for. `name` stands for it in errors.
+    fn into_lens(self, name: &str, origin: Origin) -> Result<Lens> {
+        let Hashed { component, digest, code } = self;
+        let manifest = package::manifest(name, &component)?;
+        Ok(Lens { grants: manifest.asks.clone(), manifest, component, digest, origin, code })
+    }
 }
 
 impl Lens {
     fn new(name: &str, component: Cow<'static, [u8]>, origin: Origin) -> Result<Lens> {
-        Lens::hashed(name, Digest::of(&component), component, origin)
-    }
-
-    fn hashed(
-        name: &str,
-        digest: Digest,
-        component: Cow<'static, [u8]>,
-        origin: Origin,
-    ) -> Result<Lens> {
-        let manifest = package::manifest(name, &component)?;
-        Ok(Lens { digest, grants: manifest.asks.clone(), manifest, component, origin })
+        Hashed::new(component).into_lens(name, origin)
     }
 
     /// A packed lens with all that it asks for, as its author runs it.
@@ -65,43 +95,18 @@ impl Lens {
         Lens::new(&path.display().to_string(), package::read(path)?.into(), Origin::Trial)
     }
 
-    fn locked(home: &Home, name: &str, locked: &Locked) -> Result<Lens> {
-        let mend =
-            format!("run `prism lens sync` to fetch it again, or `prism lens remove {name}`");
-        let broken = |state: &str| {
-            Error::input(format!("the lens `{name}` of {LOCK_FILE} is {state}")).help(&mend)
-        };
-        let component =
-            std::fs::read(stored(home, &locked.digest)).map_err(|_| broken("missing"))?;
-        if Digest::of(&component) != locked.digest {
-            return Err(broken("altered: its digest does not match"));
-        }
-        let lens = Lens::hashed(name, locked.digest.clone(), component.into(), Origin::Installed)?;
-        if lens.name() != name {
-            return Err(broken(&format!("really `{}`", lens.name())));
-        }
-        Ok(Lens { grants: locked.grants.clone(), ..lens })
-    }
-
     pub fn load(&self, sandbox: &Sandbox) -> Result<Loaded, Fault> {
-        match (&self.component, self.origin) {
-            (Cow::Borrowed(embedded), Origin::BuiltIn) => {
-                sandbox.load(embedded, &self.digest, Maker::Prism)
-            }
-            // Lenses of rules share one component, and the digest of each is that of its rules.
-            (Cow::Borrowed(runner), _) => sandbox.load(runner, &Digest::of(runner), Maker::Prism),
-            (Cow::Owned(component), _) => sandbox.load(component, &self.digest, Maker::Stranger),
-        }
+        let maker = match self.origin {
+            Origin::BuiltIn | Origin::House => Maker::Prism,
+            Origin::Installed | Origin::Trial => Maker::Stranger,
+        };
+        let (length, digest) = &self.code;
+        sandbox.load(&self.component[..*length], digest, maker)
     }
 
     pub fn name(&self) -> &str {
         &self.manifest.name
     }
-}
-
-/// Where an installed lens is kept.
-fn stored(home: &Home, digest: &Digest) -> PathBuf {
-    home.state.join("lenses").join(format!("{}.wasm", digest.hex()))
 }
 
 #[derive(Clone)]
@@ -130,6 +135,21 @@ impl Catalog {
         }
         house::lenses(steering)?.into_iter().try_for_each(|lens| catalog.add(lens))?;
         Ok(catalog)
+    }
+
+    /// Fails if a built-in or house lens has this name.
+    pub fn refuse_taken(steering: &Steering, name: &str) -> Result<()> {
+        let owner = if Catalog::built_in()?.lenses.contains_key(name) {
+            "built-in"
+        } else if house::lenses(steering)?.iter().any(|lens| lens.name() == name) {
+            "house"
+        } else {
+            return Ok(());
+        };
+        Err(Error::input(format!(
+            "`{name}` is the name of a {owner} lens, which no other can take"
+        ))
+        .help("its publisher must rename it"))
     }
 
     /// Only a lens on trial may stand in for another of its name.

@@ -68,6 +68,14 @@ pub fn manifest(origin: &str, component: &[u8]) -> Result<Manifest> {
     Manifest::parse(&format!("the manifest of {origin}"), &files::decode(text))
 }
 
+/// Where the manifest starts if it comes last, as [`pack`] puts it; otherwise the whole length.
+pub(super) fn code_length(component: &[u8]) -> usize {
+    match Outline::walk(component).and_then(|outline| outline.manifest) {
+        Some((section, _)) if section.end == component.len() => section.start,
+        _ => component.len(),
+    }
+}
+
 /// A component's top level.
 #[derive(Default)]
 pub struct Outline<'a> {
@@ -95,6 +103,7 @@ impl<'a> Outline<'a> {
 
     /// Nested modules are stepped over.
     fn walk(component: &'a [u8]) -> Option<Outline<'a>> {
+        Parser::is_component(component).then_some(())?;
         let (mut outline, mut parser, mut start) = (Outline::default(), Parser::new(0), 0);
         loop {
             let Chunk::Parsed { consumed, payload } =

@@ -16,7 +16,7 @@ fn review(project: &Project, guest: Guest) -> (String, PathBuf) {
     let run =
         project.write("shop/cart.py", HARMLESS).review(&["--no-archive", "--skip-lens", others]);
     let mut entries = fs::read_dir(project.home.join("cache/compiled")).unwrap().flatten();
-    let digest = sha256(&guest.build());
+    let digest = sha256(&guest.component());
     let entry = entries.find(|entry| entry.file_name().to_string_lossy().starts_with(&digest));
     (run.finding()["title"].as_str().unwrap().to_owned(), entry.unwrap().path())
 }

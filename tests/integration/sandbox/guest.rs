@@ -124,14 +124,18 @@ impl Guest<'_> {
         wat::parse_str(text.replace("DATA", &data)).unwrap()
     }
 
-    pub fn build(&self) -> Vec<u8> {
+    /// Without a manifest.
+    pub fn component(&self) -> Vec<u8> {
         let (mut module, mut resolve) = (self.core_module(), Resolve::default());
         resolve.push_str("lens.wit", include_str!("../../../wit/lens.wit")).unwrap();
         let package = resolve.push_str("guest.wit", include_str!("guest.wit")).unwrap();
         let world = resolve.select_world(&[package], Some("guest")).unwrap();
         embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8).unwrap();
-        let component = ComponentEncoder::default().module(&module).unwrap().encode().unwrap();
-        with_manifest(component, &self.manifest())
+        ComponentEncoder::default().module(&module).unwrap().encode().unwrap()
+    }
+
+    pub fn build(&self) -> Vec<u8> {
+        with_manifest(self.component(), &self.manifest())
     }
 
     /// Installs the guest as if the user had agreed to all that it asks for.

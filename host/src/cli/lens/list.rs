@@ -32,7 +32,8 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         let marks = [
             (lens.grants.veto, "veto"),
             (lens.manifest.blind, "blind"),
-            (lens.origin != Origin::BuiltIn, "added"),
+            (lens.origin == Origin::Installed, "installed"),
+            (lens.origin == Origin::House, "house"),
         ];
         let marks: Vec<_> =
             marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();

@@ -1,6 +1,12 @@
 //! Installing, publishing and signing lenses.
 
+mod add;
 mod compile;
+mod consent;
+mod keep;
+mod place;
+mod publish;
+mod trust;
 
 use crate::cli::Exit;
 use crate::error::Result;
@@ -9,12 +15,33 @@ use crate::sandbox::COMPILE_COMMAND;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Install a lens from a file, an address or a registry, and pin it in prism.lock
+    Add(add::AddArgs),
+    /// Install what a lens's source holds now
+    Update(add::UpdateArgs),
+    /// Take a lens out of prism.lock
+    Remove(keep::RemoveArgs),
+    /// Fetch the lenses that prism.lock pins
+    Sync(keep::SyncArgs),
+    /// Check digests and signatures, offline
+    Verify(keep::VerifyArgs),
+    /// Sign a packed lens with an SSH key
+    Sign(publish::SignArgs),
+    /// Publish a packed lens to an OCI registry
+    Push(publish::PushArgs),
     #[command(name = COMPILE_COMMAND, hide = true)]
     Compile,
 }
 
-pub fn run(_: &Home, command: Command) -> Result<Exit> {
+pub fn run(home: &Home, command: Command) -> Result<Exit> {
     match command {
+        Command::Add(args) => add::add(home, args),
+        Command::Update(args) => add::update(home, args),
+        Command::Remove(args) => keep::remove(home, args),
+        Command::Sync(args) => keep::sync(home, args),
+        Command::Verify(args) => keep::verify(home, args),
+        Command::Sign(args) => publish::sign(args),
+        Command::Push(args) => publish::push(home, args),
         Command::Compile => compile::run(),
     }
 }

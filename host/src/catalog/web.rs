@@ -1,0 +1,54 @@
+//! What downloads and registries share: which addresses may be reached, and how much is read.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use reqwest::{Method, Request, Response, Url};
+
+use super::package;
+use crate::error::{Error, Result};
+use crate::net;
+
+/// The most bytes in a signature, a registry's manifest or a token.
+pub(super) const LARGEST_DOCUMENT: usize = 1 << 20;
+const TIME: Duration = Duration::from_secs(300);
+
+pub(super) fn request(method: Method, url: Url) -> Request {
+    let mut request = Request::new(method, url);
+    *request.timeout_mut() = Some(TIME);
+    request
+}
+
+pub(super) fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.to_canonical().is_loopback())
+}
+
+/// Whether a fetch that began at `start` may go on to `url`. Only this machine is spoken to
+/// without TLS, and a server elsewhere cannot send prism here.
+pub(super) fn admit(start: &Url, url: &Url) -> Result<()> {
+    let place = net::origin(url);
+    match (url.scheme(), is_loopback(url)) {
+        (_, true) if !is_loopback(start) => {
+            Err(Error::input(format!("{} points to {place}, on this machine", net::origin(start))))
+        }
+        ("https", _) | ("http", true) => Ok(()),
+        _ => Err(Error::input(format!("{place} is not an HTTPS address"))
+            .help("lenses are fetched without TLS only from localhost")),
+    }
+}
+
+/// The error for an answer that is no success: bad input, unless the fault is the server's.
+pub(super) fn refusal(response: &Response, message: String) -> Error {
+    match response.status().as_u16() {
+        429 | 500.. => Error::aborted(message).help("try again later"),
+        _ => Error::input(message),
+    }
+}
+
+pub(super) async fn component(origin: &str, response: Response) -> Result<Vec<u8>> {
+    if response.content_length().is_some_and(|length| length > package::LARGEST as u64) {
+        return Err(package::too_large(origin));
+    }
+    net::body(response, package::LARGEST).await
+}

@@ -1,0 +1,188 @@
+//! `prism lens add` and `prism lens update`.
+
+use super::consent::{self, ConsentFlags};
+use super::place::{Place, compiled, online};
+use super::trust::{Otherwise, Trust, TrustFlags};
+use crate::catalog::{Catalog, LOCK_FILE, Lens, Lock, Locked, Power, Signature, Source};
+use crate::cli::lens::show;
+use crate::cli::{Exit, output};
+use crate::domain::Digest;
+use crate::error::{Error, Result};
+use crate::home::Home;
+
+#[derive(clap::Args)]
+pub struct AddArgs {
+    /// A packed lens: FILE, https://ADDRESS or REGISTRY/NAME:TAG
+    source: String,
+    /// Refuse any lens but the one with this digest
+    #[arg(long, value_name = "sha256:HEX", value_parser = |text: &str| Digest::try_from(text.to_owned()))]
+    digest: Option<Digest>,
+    #[command(flatten)]
+    consent: ConsentFlags,
+    #[command(flatten)]
+    trust: TrustFlags,
+}
+
+#[derive(clap::Args)]
+#[command(mut_arg("grant", |grant| grant.requires("name")))]
+pub struct UpdateArgs {
+    /// [default: every installed lens]
+    name: Option<String>,
+    /// Take it from here from now on, as for a new tag
+    #[arg(long, value_name = "SOURCE", requires = "name")]
+    from: Option<String>,
+    #[command(flatten)]
+    consent: ConsentFlags,
+    #[command(flatten)]
+    trust: TrustFlags,
+}
+
+/// A lens on its way into `prism.lock`.
+struct Candidate {
+    lens: Lens,
+    signature: Option<Signature>,
+    source: String,
+}
+
+impl Candidate {
+    fn fetch(home: &Home, place: &Place, source: &Source) -> Result<Candidate> {
+        let (component, signature) = online(home, async |egress| source.fetch(egress).await)?;
+        let lens = Lens::offered(&source.to_string(), component)?;
+        Catalog::refuse_taken(&place.steering, lens.name())?;
+        Ok(Candidate { lens, signature, source: source.record(&place.root) })
+    }
+
+    /// What it asks for and does not have.
+    fn wanted(&self) -> Vec<Power> {
+        self.lens.manifest.asks.beyond(&self.lens.grants)
+    }
+
+    /// Runs none of its code before its signature has passed. `old` is what it would replace.
+    fn present(&self, home: &Home, trust: &Trust, old: Option<&Locked>) -> Result<()> {
+        let old_signature = old.and_then(|old| old.signature.as_ref());
+        let otherwise = old_signature.map_or(Otherwise::Anyone, Otherwise::SameKey);
+        let facts = [
+            ("Signature", trust.judge(&self.lens, self.signature.as_ref(), otherwise)?),
+            ("Source", self.source.clone()),
+            (
+                "Replaces",
+                old.map(|old| format!("{} ({})", old.version, old.digest)).unwrap_or_default(),
+            ),
+        ];
+        consent::present(&self.lens, &compiled(home, &self.lens)?, &facts, &self.wanted())
+    }
+
+    fn grant(&mut self, powers: &[Power]) {
+        powers.iter().for_each(|power| self.lens.grants.grant(power));
+    }
+
+    fn entry(&self) -> Locked {
+        Locked {
+            version: self.lens.manifest.version.clone(),
+            source: self.source.clone(),
+            digest: self.lens.digest.clone(),
+            signature: self.signature.clone(),
+            grants: self.lens.grants.clone(),
+        }
+    }
+}
+
+pub fn add(home: &Home, args: AddArgs) -> Result<Exit> {
+    let (place, trust) = (Place::current()?, args.trust.read(home)?);
+    let mut candidate = Candidate::fetch(home, &place, &Source::typed(&args.source)?)?;
+    let (name, source) = (candidate.lens.name().to_owned(), &candidate.source);
+    if let Some(expected) = args.digest.filter(|digest| *digest != candidate.lens.digest) {
+        return Err(Error::input(format!("{source} is {}, not {expected}", candidate.lens.digest))
+            .help("check the source and the digest with the lens's publisher"));
+    }
+    let old = place.lock.lenses.get(&name);
+    if let Some(old) = old.filter(|old| old.source != *source) {
+        return Err(Error::input(format!(
+            "a lens `{name}` is installed already, from {}",
+            old.source
+        ))
+        .help(format!("to replace it, run `prism lens update {name} --from {source}`")));
+    }
+    candidate.present(home, &trust, old)?;
+    let wanted = candidate.wanted();
+    candidate.grant(&args.consent.ask(&format!("Install {name}?"), &wanted)?);
+    candidate.grant(&args.consent.granted(&wanted));
+    install(home, &place, &[candidate])
+}
+
+pub fn update(home: &Home, args: UpdateArgs) -> Result<Exit> {
+    let (place, trust) = (Place::current()?, args.trust.read(home)?);
+    let names = match &args.name {
+        Some(name) => vec![name],
+        None => place.lock.lenses.keys().collect(),
+    };
+    if names.is_empty() {
+        output::print("No lens is installed here.")?;
+    }
+    let mut changed = Vec::new();
+    for name in names {
+        changed.extend(newer(home, &place, &trust, &args, name)?);
+    }
+    install(home, &place, &changed)
+}
+
+/// What the lens's source has now, with the user's consent. `None` if nothing would change.
+fn newer(
+    home: &Home,
+    place: &Place,
+    trust: &Trust,
+    args: &UpdateArgs,
+    name: &str,
+) -> Result<Option<Candidate>> {
+    let old = place.locked(name)?;
+    let source = match &args.from {
+        Some(typed) => Source::typed(typed)?,
+        None => Source::recorded(&old.source, &place.root)?,
+    };
+    let mut candidate = Candidate::fetch(home, place, &source)?;
+    if candidate.lens.name() != name {
+        let other = candidate.lens.name();
+        return Err(Error::input(format!("{source} holds the lens `{other}`, not `{name}`"))
+            .help("to install it as another lens, run `prism lens add`"));
+    }
+    let asks = candidate.lens.manifest.asks.clone();
+    candidate.lens.grants = asks.within(&old.grants);
+    candidate.grant(&args.consent.granted(&candidate.wanted()));
+    let installed = Lens::locked(home, name, old);
+    if installed.is_ok() && candidate.entry() == *old {
+        output::print(&format!("{name} is up to date."))?;
+        return Ok(None);
+    }
+    candidate.present(home, trust, Some(old))?;
+    // What the user declined before is not asked again.
+    let mut settled = installed.map(|lens| lens.manifest.asks).unwrap_or_default();
+    old.grants.beyond(&settled).iter().for_each(|power| settled.grant(power));
+    let more = asks.beyond(&settled);
+    if !more.is_empty() {
+        candidate
+            .grant(&args.consent.ask(&format!("{name} now asks for more. Update it?"), &more)?);
+    }
+    Ok(Some(candidate))
+}
+
+/// The lock is written last and in one step, so that a failure leaves the repository as it was.
+fn install(home: &Home, place: &Place, candidates: &[Candidate]) -> Result<Exit> {
+    if candidates.is_empty() {
+        return Ok(Exit::Passed);
+    }
+    candidates.iter().try_for_each(|candidate| candidate.lens.store(home))?;
+    let entries = candidates.iter().map(|it| (it.lens.name().to_owned(), it.entry()));
+    Lock::edit(home, &place.root, |lock| lock.lenses.extend(entries))?;
+    for candidate in candidates {
+        output::print(&format!("Installed {}", show::summary(&candidate.lens)))?;
+        let withheld: Vec<_> = candidate.wanted().iter().map(Power::name).collect();
+        if !withheld.is_empty() {
+            let (name, withheld) = (candidate.lens.name(), withheld.join(","));
+            output::print(&format!(
+                "To grant the rest: prism lens update {name} --grant {withheld}"
+            ))?;
+        }
+    }
+    output::note(&format!("commit {LOCK_FILE}; others then run `prism lens sync`"));
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,104 @@
+//! Showing a lens to its user, and learning what it may do.
+
+use std::io::IsTerminal;
+
+use crate::catalog::{Lens, Power};
+use crate::cli::lens::show;
+use crate::cli::output;
+use crate::error::{Error, Result};
+use crate::report::inert;
+use crate::sandbox::Loaded;
+
+const ALL: &str = "all";
+
+#[derive(clap::Args)]
+pub struct ConsentFlags {
+    /// Ask nothing, and grant no power that --grant does not name
+    #[arg(long, short)]
+    yes: bool,
+    /// Grant these, where the lens asks for them; implies --yes
+    #[arg(long, value_name = "POWER", value_delimiter = ',')]
+    #[arg(value_parser = ["read", "gate", "veto", "weight", ALL])]
+    grant: Vec<String>,
+}
+
+impl ConsentFlags {
+    /// Those of `powers` that the flags grant.
+    pub fn granted(&self, powers: &[Power]) -> Vec<Power> {
+        let named = |power: &&Power| self.grant.iter().any(|it| it == power.name() || it == ALL);
+        powers.iter().filter(named).cloned().collect()
+    }
+
+    /// Asks `question`, then about each of `powers`, unless the flags have answered. Returns the
+    /// powers that were agreed to, and fails if the answer to the question is no.
+    pub fn ask(&self, question: &str, powers: &[Power]) -> Result<Vec<Power>> {
+        if self.yes || !self.grant.is_empty() {
+            return Ok(Vec::new());
+        }
+        if !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
+            let names: Vec<_> = powers.iter().map(Power::name).collect();
+            let help = match names.join(",") {
+                all if all.is_empty() => "pass --yes to agree".into(),
+                all => format!("pass --yes to go on without these powers, or --grant {all}"),
+            };
+            let message =
+                "nothing was installed: that needs your consent, and there is no terminal";
+            return Err(Error::input(message).help(help));
+        }
+        if !agrees(question)? {
+            return Err(Error::aborted("nothing was installed"));
+        }
+        let mut agreed = Vec::new();
+        for power in powers {
+            if agrees(&format!("May it {}?", power.in_words()))? {
+                agreed.push(power.clone());
+            }
+        }
+        Ok(agreed)
+    }
+}
+
+fn agrees(question: &str) -> Result<bool> {
+    output::styled(&format!("{} [y/N] ", inert::line(question)))?;
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer).map_err(Error::aborted)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// What the lens says of itself comes first, so that it cannot scroll prism's facts away.
+pub fn present(
+    lens: &Lens,
+    loaded: &Loaded,
+    facts: &[(&str, String)],
+    wanted: &[Power],
+) -> Result<()> {
+    let prompt = match lens.sample_prompt(loaded) {
+        Ok(Some(text)) => text.lines().map(|line| format!("  | {line}\n")).collect(),
+        Ok(None) => "  It asks no model about the sample.\n".into(),
+        Err(fault) => {
+            format!("  Unknown, since the lens failed: {}\n", inert::line(&fault.to_string()))
+        }
+    };
+    let parts = [
+        show::headline(lens),
+        show::contents(lens),
+        format!("Its prompt for a sample change; it may write another for yours\n{prompt}"),
+        show::facts(lens, facts),
+        show::list("Powers", &show::powers(&lens.grants)),
+        show::wishes("It also asks to", wanted),
+    ];
+    output::print(&spelled_out(&(show::page(&parts) + "\n")))
+}
+
+/// A model reads these characters, and a terminal shows nothing for them.
+fn spelled_out(text: &str) -> String {
+    let spell = |c: char| match c {
+        '\u{200b}'..='\u{200d}'
+        | '\u{2060}'..='\u{2064}'
+        | '\u{fe00}'..='\u{fe0f}'
+        | '\u{feff}'
+        | '\u{e0000}'..='\u{e01ef}' => c.escape_unicode().to_string(),
+        _ => c.to_string(),
+    };
+    text.chars().map(spell).collect()
+}

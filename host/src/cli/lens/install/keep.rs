@@ -1,0 +1,122 @@
+//! `prism lens sync`, `verify` and `remove`: keeping the machine and `prism.lock` in step.
+
+use std::path::Path;
+
+use super::place::{Place, compiled, online};
+use super::trust::{Otherwise, Trust, TrustFlags};
+use crate::catalog::{Catalog, LOCK_FILE, Lens, Lock, Locked, Signature, Source, package};
+use crate::cli::lens::show;
+use crate::cli::{Exit, output};
+use crate::config::Layers;
+use crate::domain::Digest;
+use crate::error::{Error, ErrorKind, Result};
+use crate::home::Home;
+
+#[derive(clap::Args)]
+pub struct SyncArgs {
+    /// Take prism.lock from REV, as a review with this flag does
+    #[arg(long, value_name = "REV")]
+    config_from: Option<String>,
+    #[command(flatten)]
+    trust: TrustFlags,
+}
+
+#[derive(clap::Args)]
+pub struct VerifyArgs {
+    /// An installed lens, or a file with FILE.sig beside it [default: every installed lens]
+    #[arg(value_name = "NAME|FILE")]
+    lens: Option<String>,
+    #[command(flatten)]
+    trust: TrustFlags,
+}
+
+#[derive(clap::Args)]
+pub struct RemoveArgs {
+    name: String,
+}
+
+pub fn sync(home: &Home, args: SyncArgs) -> Result<Exit> {
+    let (place, trust) = (Place::at(args.config_from.as_deref())?, args.trust.read(home)?);
+    for_each(&place.lock, |name, locked| {
+        Catalog::refuse_taken(&place.steering, name)?;
+        let (lens, is_new) = match Lens::locked(home, name, locked) {
+            Ok(lens) => (lens, false),
+            Err(_) => (fetch(home, &place, name, locked)?, true),
+        };
+        trust.judge(&lens, locked.signature.as_ref(), Otherwise::Anyone)?;
+        if !is_new {
+            return Ok(format!("{name} is in place."));
+        }
+        compiled(home, &lens)?;
+        lens.store(home).map(|()| format!("Fetched {}", show::summary(&lens)))
+    })
+}
+
+fn fetch(home: &Home, place: &Place, name: &str, locked: &Locked) -> Result<Lens> {
+    let source = Source::recorded(&locked.source, &place.root)?;
+    let component = online(home, async |egress| source.fetch_pinned(egress, &locked.digest).await)?;
+    // The repository chose the source, so the message tells nothing of what is there.
+    if Digest::of(&component) != locked.digest {
+        return Err(Error::input(format!(
+            "{source} no longer holds the `{name}` that {LOCK_FILE} pins"
+        ))
+        .help(format!("run `prism lens update {name}` to see what it holds now")));
+    }
+    Lens::offered(&source.to_string(), component)?.pinned(name, locked)
+}
+
+pub fn verify(home: &Home, args: VerifyArgs) -> Result<Exit> {
+    let (place, trust) = (Place::current()?, args.trust.read(home)?);
+    let installed = |name: &str, locked: &Locked| {
+        let lens = Lens::locked(home, name, locked)?;
+        let standing = trust.judge(&lens, locked.signature.as_ref(), Otherwise::Anyone)?;
+        Ok(format!("{name} matches {LOCK_FILE}, and is {standing}."))
+    };
+    let Some(named) = args.lens else { return for_each(&place.lock, installed) };
+    let is_file = !place.lock.lenses.contains_key(&named)
+        && (named.contains(['.', '/']) || Path::new(&named).is_file());
+    output::print(&match is_file {
+        true => verify_file(&trust, Path::new(&named))?,
+        false => installed(&named, place.locked(&named)?)?,
+    })?;
+    Ok(Exit::Passed)
+}
+
+/// With no digest to compare, only a trusted signature says anything about a file.
+fn verify_file(trust: &Trust, file: &Path) -> Result<String> {
+    let lens = Lens::offered(&file.display().to_string(), package::read(file)?)?;
+    let standing = trust.judge(&lens, Signature::beside(file)?.as_ref(), Otherwise::Nobody)?;
+    Ok(format!("{} ({}) is {standing}.", lens.name(), lens.digest))
+}
+
+/// One lens that fails does not hide how the others stand.
+fn for_each(lock: &Lock, step: impl Fn(&str, &Locked) -> Result<String>) -> Result<Exit> {
+    if lock.lenses.is_empty() {
+        output::print("No lens is installed here.")?;
+    }
+    let mut exit = Exit::Passed;
+    for (name, locked) in &lock.lenses {
+        match step(name, locked) {
+            Ok(line) => output::print(&line)?,
+            Err(error) => {
+                output::error(&error);
+                let is_input = error.kind == ErrorKind::Input;
+                exit = if is_input { Exit::BadInput } else { Exit::Incomplete };
+            }
+        }
+    }
+    Ok(exit)
+}
+
+/// The stored file stays, since other repositories and older revisions may pin it.
+pub fn remove(home: &Home, RemoveArgs { name }: RemoveArgs) -> Result<Exit> {
+    let place = Place::current()?;
+    place.locked(&name)?;
+    Lock::edit(home, &place.root, |lock| _ = lock.lenses.remove(&name))?;
+    output::print(&format!("Removed {name}."))?;
+    let config = Layers::read(home, &place.steering).and_then(|layers| layers.config());
+    if config.is_ok_and(|config| config.tuned_lenses().any(|tuned| *tuned == name)) {
+        output::warn(&[format!("the configuration still tunes `{name}`, which stops a review")]);
+    }
+    Ok(Exit::Passed)
+}
