@@ -20,24 +20,22 @@ pub(super) fn uncommitted(workspace: &Workspace) -> Result<Raw> {
     let (tracked, untracked) = std::thread::scope(|scope| {
         let others =
             scope.spawn(|| git.records(&["ls-files", "-z", "--others", "--exclude-standard"]));
-        (listed(git, "diff-index", &[&head]), others.join().expect("listing files does not panic"))
+        (
+            listed(git, Some(&disk), "diff-index", &[&head]),
+            others.join().expect("listing files does not panic"),
+        )
     });
-    let mut changes = BTreeMap::new();
-    for mut change in tracked? {
-        if change.after != Some(Blob::Submodule) {
-            change.after = disk.read(&change.path);
-        }
-        changes.insert(change.path.clone(), change);
-    }
+    let mut changes: BTreeMap<_, _> =
+        tracked?.into_iter().map(|change| (change.path.clone(), change)).collect();
     let untracked = own_output::without_saved_reviews(untracked?);
     check_count(untracked.len())?;
     for name in untracked {
         let Some(path) = RepoPath::new(&name) else { continue };
         // Git lists a repository within this one as a folder.
         let after = if name.ends_with('/') { Some(Blob::Submodule) } else { disk.read(&path) };
-        changes
-            .entry(path.clone())
-            .or_insert(Change { untracked: true, ..Change::new(path, None, after) });
+        // A file that left the index but not the disk is listed twice.
+        let new = Change { untracked: true, ..Change::new(path.clone(), None, None) };
+        changes.entry(path).or_insert(new).after = after;
     }
     // Git also lists files whose times changed and whose content did not.
     let changes =
@@ -53,7 +51,7 @@ pub(super) fn staged(git: &Arc<Git>) -> Result<Raw> {
         return Err(Error::input("the index has unmerged files")
             .help("resolve the conflicts and `git add` them, or review without --staged"));
     }
-    let changes = listed(git, "diff-index", &["--cached", &head])?;
+    let changes = listed(git, None, "diff-index", &["--cached", &head])?;
     let raw =
         Raw::new(Origin::Uncommitted, "staged work".into(), changes, Some(Tree::of_index(git)));
     Ok(Raw { base: head, ..raw })
@@ -91,7 +89,7 @@ fn commits(
 ) -> Result<Raw> {
     let args: Vec<_> =
         ["-r", &base, &head.id, "--"].into_iter().chain(paths.iter().map(String::as_str)).collect();
-    let changes = listed(git, "diff-tree", &args)?;
+    let changes = listed(git, None, "diff-tree", &args)?;
     let tree = Tree::of_revision(git, if paths.is_empty() { &head.id } else { &base });
     let raw = Raw::new(Origin::Submitted, description, changes, Some(tree));
     Ok(Raw { base, head: head.id, time: Some(head.time), ..raw })
@@ -101,8 +99,9 @@ fn head_or_nothing(git: &Git) -> Result<String> {
     git.find_commit("HEAD")?.map_or_else(|| git.empty_tree(), |head| Ok(head.id))
 }
 
-/// The changes that one of git's raw diff commands lists, with both sides read.
-fn listed(git: &Git, command: &str, args: &[&str]) -> Result<Vec<Change>> {
+/// The changes that one of git's raw diff commands lists, with both sides read. Files that git
+/// has not hashed yet are read from `disk`.
+fn listed(git: &Git, disk: Option<&Disk>, command: &str, args: &[&str]) -> Result<Vec<Change>> {
     let records = git.records(&[&[command], &RAW[..], args].concat())?;
     check_count(records.len() / 2)?;
     let mut changes = Vec::new();
@@ -118,7 +117,9 @@ fn listed(git: &Git, command: &str, args: &[&str]) -> Result<Vec<Change>> {
         };
         let side =
             |mode, id| Entry::of_git(mode, id).map(|entry| entry.read_object(git)).transpose();
-        changes.push(Change::new(path, side(old_mode, old_id)?, side(new_mode, new_id)?));
+        let unhashed = || disk.filter(|_| *new_mode != "000000")?.read(&path);
+        let after = side(new_mode, new_id)?.or_else(unhashed);
+        changes.push(Change::new(path, side(old_mode, old_id)?, after));
     }
     Ok(changes)
 }

@@ -70,6 +70,10 @@ pub(super) fn absolute(path: &Path) -> Result<PathBuf> {
             _ => path.canonicalize(),
         }
     };
+    if path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+        return Err(Error::file("review", path, "it is neither a file nor a folder")
+            .help("pipe a document to `prism review -`, or a diff to `prism review --diff -`"));
+    }
     resolve().map_err(|cause: io::Error| {
         Error::file("review", path, cause).help("for a commit, use --commit REV or --base REV")
     })

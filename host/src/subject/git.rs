@@ -79,7 +79,8 @@ impl Git {
     }
 
     pub fn commit(&self, revision: &str) -> Result<Commit> {
-        self.find_commit(revision)?.ok_or_else(|| {
+        // Git gives up altogether on some names, such as `@{upstream}` where there is none.
+        self.find_commit(revision).ok().flatten().ok_or_else(|| {
             Error::input(format!("`{revision}` is not a commit of this repository"))
                 .help("check the spelling, or fetch it first with `git fetch`")
         })

@@ -13,8 +13,9 @@ macro_rules! globs {
 
 globs! {
     RULES = [
-        "{AGENTS,CLAUDE,GEMINI,CONTRIBUTING,CONVENTIONS,STYLEGUIDE}.md", "{.cursorrules,.windsurfrules,.clinerules}",
-        "**/.cursor/rules", "**/.claude/rules", ".github/{copilot-instructions.md,instructions}",
+        "{AGENTS,CLAUDE,GEMINI,CONTRIBUTING,CONVENTIONS,REVIEW,STYLEGUIDE}.md", "CONTRIBUTING.rst",
+        "{.cursorrules,.windsurfrules,.clinerules}",
+        "**/{.cursor,.claude,.windsurf}/rules", ".github/{copilot-instructions.md,instructions}",
     ];
     TESTS = [
         "{test,tests,__tests__,testdata,fixtures,__fixtures__,__mocks__,__snapshots__,e2e,cypress}",
@@ -81,6 +82,11 @@ const SENSITIVE_WORDS: &[&str] = &[
 
 pub(super) fn is_lock_file(path: &RepoPath) -> bool {
     LOCKS.matches(path.as_str())
+}
+
+/// Whether its name says that it holds a project's written rules.
+pub(super) fn is_rule_file(path: &RepoPath) -> bool {
+    RULES.matches(path.as_str()) && !TESTS.matches(path.as_str())
 }
 
 pub(super) fn classify(path: &RepoPath, language: Option<&str>, text: &str) -> Vec<Kind> {

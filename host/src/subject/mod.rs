@@ -4,12 +4,15 @@
 //! [`View`] is the part of a snapshot that one lens was granted.
 
 mod changes;
+mod diff_names;
 mod disk;
 mod git;
+mod hunks;
 mod kinds;
 mod language;
 mod naming;
 mod needs;
+mod outside;
 pub mod overlay;
 mod own_output;
 mod patch;

@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::Workspace;
+use super::disk::Disk;
 use super::raw::{Blob, Change, Origin, Raw, check_count};
 use super::tree::Tree;
 use super::unified::{self, DiffHunk, FileDiff, Lines};
+use super::{Steering, Workspace};
 use crate::domain::RepoPath;
 use crate::error::{Error, Result};
 use crate::files;
+
+/// A bare diff's text is padded out to its hunks, which takes memory for lines that it lacks.
+const MOST_LINES_SPANNED: u64 = 20_000_000;
 
 type Pick = fn(&DiffHunk) -> &Lines;
 const OLD: Pick = |hunk| &hunk.old;
@@ -17,6 +21,13 @@ const NEW: Pick = |hunk| &hunk.new;
 pub(super) fn read(workspace: Option<&Workspace>, bytes: &[u8]) -> Result<Raw> {
     let diffs = unified::parse(&files::decode(bytes))?;
     check_count(diffs.len())?;
+    let last_hunks = diffs.iter().filter_map(|diff| diff.hunks.last());
+    let spanned = last_hunks.map(|hunk| u64::from(hunk.old.skipped.max(hunk.new.skipped)));
+    if spanned.sum::<u64>() > MOST_LINES_SPANNED {
+        return Err(Error::input(format!("the diff spans more than {MOST_LINES_SPANNED} lines"))
+            .help("review it in parts"));
+    }
+    let disk = workspace.map(|workspace| Disk::open(&workspace.root)).transpose()?;
     // Tracked files only: a diff that edits `.gitignore` must not open ignored files to lenses.
     let repository = workspace.filter(|workspace| workspace.git().is_ok());
     let tree =
@@ -25,8 +36,12 @@ pub(super) fn read(workspace: Option<&Workspace>, bytes: &[u8]) -> Result<Raw> {
     let mut fits = true;
     for diff in &diffs {
         let Some(path) = diff.new.as_ref().or(diff.old.as_ref()) else { continue };
-        let earlier = changes.remove(diff.old.as_ref().unwrap_or(path));
-        let current = |path: &RepoPath| tree.as_ref()?.read_one(path.as_str()).ok()??.text();
+        let earlier = changes.remove(diff.old.as_ref().filter(|_| !diff.copied).unwrap_or(path));
+        // A steering file applies whether or not git tracks it, so its base must be found too.
+        let current = |path: &RepoPath| match Steering::steers(path) {
+            true => disk.as_ref()?.read(path)?.text(),
+            false => tree.as_ref()?.read_one(path.as_str()).ok()??.text(),
+        };
         let mut change =
             change(path, diff, earlier.as_ref().and_then(|c| c.after.as_ref()?.text()), current);
         let is_partial = matches!(change.after, Some(Blob::Partial(_)));
@@ -73,21 +88,30 @@ fn change(
             if adds { applied.or(pending) } else { pending.or(applied) }
         }
     };
+    let unreadable = |why: &str| (Blob::Unreadable(why.into()), Blob::Unreadable(why.into()));
     let (before, after) = match (diff.mode.as_str(), texts) {
         ("160000", _) => (Blob::Submodule, Blob::Submodule),
         ("120000", _) => (Blob::Link(String::new()), Blob::Link(String::new())),
         _ if diff.binary => (Blob::Binary, Blob::Binary),
+        _ if diff.hunks.iter().any(hides_its_change) => unreadable(
+            "it changes only bytes that are not UTF-8; review it with --commit or --base",
+        ),
         (_, Some((before, after))) => (whole(before), whole(after)),
+        (_, None) if diff.copied && diff.hunks.is_empty() => {
+            unreadable("the diff copies it and leaves out its text")
+        }
         (_, None) => (partial(diff, OLD), partial(diff, NEW)),
     };
+    // A copy is a new file; but where only its hunks are known, they are all there is to review.
+    let had_text = diff.old.is_some() && (!diff.copied || matches!(before, Blob::Partial(_)));
     Change {
-        previous_path: diff.old.clone().filter(|old| old != path),
-        ..Change::new(
-            path.clone(),
-            diff.old.as_ref().map(|_| before),
-            diff.new.as_ref().map(|_| after),
-        )
+        previous_path: diff.old.clone().filter(|old| old != path && !diff.copied),
+        ..Change::new(path.clone(), had_text.then_some(before), diff.new.as_ref().map(|_| after))
     }
+}
+
+fn hides_its_change(hunk: &DiffHunk) -> bool {
+    hunk.old.lines == hunk.new.lines && hunk.new.lines.iter().any(|line| line.contains('\u{fffd}'))
 }
 
 /// `text` with each hunk's `from` lines replaced by its `to` lines, if they are where it says.

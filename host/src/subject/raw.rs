@@ -37,7 +37,7 @@ pub(super) enum Blob {
     Bytes(Arc<[u8]>),
     /// The lines that a bare diff shows, by number.
     Partial(BTreeMap<u32, String>),
-    /// A diff says that it is binary.
+    /// Its bytes are not kept, or a diff leaves them out.
     Binary,
     TooLarge {
         binary: bool,
@@ -60,6 +60,21 @@ impl Blob {
             true => Blob::TooLarge { binary: files::decode(&bytes).contains('\0') },
             false => Blob::Bytes(bytes.into()),
         })
+    }
+
+    pub fn is_binary(&self) -> bool {
+        match self {
+            // UTF-16 is full of zero bytes, and is told by its byte-order mark.
+            Blob::Bytes(bytes)
+                if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") =>
+            {
+                files::decode(bytes).contains('\0')
+            }
+            Blob::Bytes(bytes) => bytes.contains(&0),
+            Blob::TooLarge { binary } => *binary,
+            Blob::Binary => true,
+            _ => false,
+        }
     }
 
     /// The whole text, with `\n` line ends.

@@ -42,13 +42,15 @@ pub(super) fn reason(change: &Change, is_change: bool, ignored: &Globs) -> Optio
     let is_source = language::of(&change.path, &start).is_some();
     let was = |test: fn(&Blob) -> bool| change.before.as_ref().map(test);
     match latest {
+        // The text that it replaces is reviewed as removed.
+        Blob::Link(_) | Blob::Submodule if was(is_text) == Some(true) => None,
         Blob::Link(_) => skip("symbolic link", false),
         Blob::Submodule => skip("submodule", false),
         Blob::Unreadable(why) => skip(&format!("unreadable: {why}"), true),
         Blob::Binary if is_source => {
             skip("the diff calls it binary and leaves out its text", change.after.is_some())
         }
-        _ if is_binary(latest) && !is_source && was(is_binary) != Some(false) => {
+        _ if !is_source && latest.is_binary() && was(is_text) != Some(true) => {
             skip("binary", false)
         }
         Blob::TooLarge { .. } => {
@@ -61,13 +63,10 @@ pub(super) fn reason(change: &Change, is_change: bool, ignored: &Globs) -> Optio
     }
 }
 
-fn is_binary(blob: &Blob) -> bool {
-    match blob {
-        Blob::Bytes(bytes) => bytes.contains(&0) && crate::files::decode(bytes).contains('\0'),
-        Blob::TooLarge { binary } => *binary,
-        Blob::Binary => true,
-        _ => false,
-    }
+/// Whether there was text to review. An empty file and a Git LFS pointer only hold a place.
+fn is_text(blob: &Blob) -> bool {
+    matches!(blob, Blob::Bytes(bytes)
+        if !bytes.is_empty() && !bytes.starts_with(b"version https://git-lfs") && !blob.is_binary())
 }
 
 fn start_of(blob: &Blob) -> String {

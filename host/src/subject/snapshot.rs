@@ -1,12 +1,12 @@
 //! The immutable, masked form of a subject.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use imara_diff::{Algorithm, Diff, InternedInput};
 use rayon::prelude::*;
 
+use super::hunks::{self, Hunk};
+use super::outside::Outside;
 use super::raw::{Blob, Change, Origin};
 use super::tree::Tree;
 use super::{Raw, Text, kinds, language, own_output, secrets, skips};
@@ -32,19 +32,6 @@ pub enum Status {
     Unchanged,
 }
 
-/// Removed lines and the added lines that replace them, counted from 0.
-#[derive(Debug, Clone)]
-pub struct Hunk {
-    pub before: Range<u32>,
-    pub after: Range<u32>,
-}
-
-impl Hunk {
-    pub fn on(&self, side: Side) -> Range<u32> {
-        if side == Side::Before { self.before.clone() } else { self.after.clone() }
-    }
-}
-
 pub struct File {
     pub path: RepoPath,
     pub previous_path: Option<RepoPath>,
@@ -66,12 +53,7 @@ pub struct Snapshot {
     pub(super) gone: BTreeSet<RepoPath>,
     /// Files outside the subject that have been read.
     pub(super) outside: Mutex<HashMap<RepoPath, Arc<Outside>>>,
-}
-
-/// A file outside the subject, masked only once something looks closely at it.
-pub(super) struct Outside {
-    pub blob: Blob,
-    pub text: OnceLock<Option<Arc<Text>>>,
+    pub(super) unsearched: OnceLock<HashSet<RepoPath>>,
 }
 
 impl Snapshot {
@@ -95,7 +77,15 @@ impl Snapshot {
         for present in changes.iter().filter(|c| c.after.is_some()) {
             gone.remove(&present.path);
         }
-        Snapshot { files, skipped, gone, raw, filter: filter.clone(), outside: Mutex::default() }
+        Snapshot {
+            files,
+            skipped,
+            gone,
+            raw,
+            filter: filter.clone(),
+            outside: Mutex::default(),
+            unsearched: OnceLock::new(),
+        }
     }
 
     /// A file of the subject by its current name.
@@ -173,7 +163,8 @@ impl File {
         }
         let (before, after) = (change.before.as_ref().map(plain), change.after.as_ref().map(plain));
         // Before masking, so that a secret replaced by another is a changed line.
-        let hunks = diff(change, before.as_deref().unwrap_or(""), after.as_deref().unwrap_or(""));
+        let hunks =
+            hunks::between(change, before.as_deref().unwrap_or(""), after.as_deref().unwrap_or(""));
         let status = match (&before, &after) {
             _ if !is_change => Status::Unchanged,
             _ if change.previous_path.is_some() => Status::Renamed,
@@ -249,20 +240,4 @@ pub(super) fn masked(plain: &str, raw: &Raw) -> String {
     let plain = plain.replace('\0', "␀");
     let plain = if raw.placeholders_are_secrets { plain } else { secrets::disarm(&plain) };
     secrets::mask(&plain).into_owned()
-}
-
-fn diff(change: &Change, before: &str, after: &str) -> Vec<Hunk> {
-    // The unknown lines of a bare diff are alike on both sides, but unlike any known line.
-    fn tokens<'a>(text: &'a str, blob: &'a Option<Blob>) -> impl Iterator<Item = &'a str> {
-        (1..).zip(text.lines()).map(move |(number, line)| match blob {
-            Some(Blob::Partial(known)) if !known.contains_key(&number) => "\0unknown",
-            _ => line,
-        })
-    }
-    let mut input = InternedInput::default();
-    input.update_before(tokens(before, &change.before));
-    input.update_after(tokens(after, &change.after));
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
-    diff.postprocess_lines(&input);
-    diff.hunks().map(|hunk| Hunk { before: hunk.before, after: hunk.after }).collect()
 }

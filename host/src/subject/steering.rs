@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::disk::Disk;
-use super::raw::{Blob, Origin};
+use super::raw::{Blob, Change, Origin};
 use super::tree::Tree;
-use super::{Raw, Workspace};
+use super::{Raw, Workspace, kinds};
 use crate::domain::{DEBRIEF_QUEUE, DISMISSALS_FOLDER, RepoPath};
 use crate::error::{Error, Result};
 
+const BASE: &str = "the base's version";
 const PATHS: [&str; 5] =
     ["prism.toml", "prism.lock", ".prism/lenses", DISMISSALS_FOLDER, DEBRIEF_QUEUE];
 
@@ -30,19 +31,28 @@ impl Steering {
         Steering::from_blobs(on_disk(workspace)?)
     }
 
+    /// What steers the review of `subject`. With `config_from`, every file is as that revision has
+    /// it, and so are the rule files that lenses read beside the subject.
+    pub fn choose(
+        workspace: &Workspace,
+        subject: &mut Raw,
+        config_from: Option<&str>,
+    ) -> Result<Steering> {
+        let Some(revision) = config_from else { return Steering::for_subject(workspace, subject) };
+        let git = workspace.git()?;
+        let trusted = Tree::of_revision(git, &git.commit(revision)?.id);
+        if let Some(tree) = &subject.tree {
+            subject.tree = Some(tree.mixed_with(&trusted, kinds::is_rule_file)?.into());
+        }
+        let notes = notes(subject, &format!("the version of {revision}"));
+        Ok(Steering { notes, ..Steering::of_revision(workspace, revision)? })
+    }
+
     /// The working tree's versions, but the base's for those that submitted work touches.
     pub fn for_subject(workspace: &Workspace, subject: &Raw) -> Result<Steering> {
-        let (mut blobs, mut notes) = (on_disk(workspace)?, Vec::new());
-        let mut restored = Vec::new();
-        for change in subject.changes.iter().filter(|_| subject.origin == Origin::Submitted) {
+        let (mut blobs, mut restored) = (on_disk(workspace)?, Vec::new());
+        for change in submitted(subject) {
             let old = change.previous_path.as_ref().unwrap_or(&change.path);
-            let Some(touched) = [old, &change.path].into_iter().find(|path| Steering::steers(path))
-            else {
-                continue;
-            };
-            notes.push(format!(
-                "The change edits {touched}, so the base's version applies to this review."
-            ));
             match &change.before {
                 // The diff fits neither way, so the version on disk is not of its making.
                 Some(Blob::Partial(_)) => continue,
@@ -54,7 +64,7 @@ impl Steering {
             blobs.remove(&change.path);
         }
         blobs.extend(restored);
-        Ok(Steering { notes, ..Steering::from_blobs(blobs)? })
+        Ok(Steering { notes: notes(subject, BASE), ..Steering::from_blobs(blobs)? })
     }
 
     /// Every file as one revision has it.
@@ -96,6 +106,24 @@ impl Steering {
             .filter(move |(path, _)| wanted(path))
             .map(|(path, text)| (path, text.as_str()))
     }
+}
+
+fn submitted(subject: &Raw) -> impl Iterator<Item = &Change> {
+    subject.changes.iter().filter(|_| subject.origin == Origin::Submitted)
+}
+
+/// A sentence for each steering or rule file that the subject edits.
+fn notes(subject: &Raw, applied: &str) -> Vec<String> {
+    let note = |change: &Change| {
+        change.previous_path.iter().chain([&change.path]).find_map(|path| {
+            let version = match Steering::steers(path) {
+                true => applied,
+                false => kinds::is_rule_file(path).then_some(BASE)?,
+            };
+            Some(format!("The change edits {path}, so {version} applies to this review."))
+        })
+    };
+    submitted(subject).filter_map(note).collect()
 }
 
 fn on_disk(workspace: &Workspace) -> Result<BTreeMap<RepoPath, Blob>> {

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 /// A plain folder with more files than this is not one project.
 const LARGEST_PLAIN_FOLDER: usize = 20_000;
 
+#[derive(Clone)]
 pub(super) enum Entry {
     Object { id: String, link: bool },
     Disk,
@@ -44,6 +45,7 @@ impl Entry {
     }
 }
 
+#[derive(Clone)]
 enum Listing {
     Revision(String),
     Index,
@@ -58,13 +60,13 @@ enum Listing {
 pub(super) struct Tree {
     listing: Listing,
     git: Option<Arc<Git>>,
-    disk: Option<Disk>,
+    disk: Option<Arc<Disk>>,
     entries: OnceLock<Result<BTreeMap<RepoPath, Entry>>>,
 }
 
 impl Tree {
     fn new(listing: Listing, git: Option<&Arc<Git>>, disk: Option<Disk>) -> Tree {
-        Tree { listing, git: git.cloned(), disk, entries: OnceLock::new() }
+        Tree { listing, git: git.cloned(), disk: disk.map(Arc::new), entries: OnceLock::new() }
     }
 
     pub fn of_revision(git: &Arc<Git>, revision: &str) -> Tree {
@@ -92,6 +94,19 @@ impl Tree {
     pub fn in_memory(files: impl Iterator<Item = (RepoPath, Blob)>) -> Tree {
         let entries = files.map(|(path, blob)| (path, Entry::Known(blob))).collect();
         Tree { entries: OnceLock::from(Ok(entries)), ..Tree::new(Listing::Folder, None, None) }
+    }
+
+    /// This tree, but with `other`'s version of the paths that are `taken`.
+    pub fn mixed_with(&self, other: &Tree, taken: impl Fn(&RepoPath) -> bool) -> Result<Tree> {
+        let kept = self.entries()?.iter().filter(|(path, _)| !taken(path));
+        let entries = kept.chain(other.entries()?.iter().filter(|(path, _)| taken(path)));
+        let entries = entries.map(|(path, entry)| (path.clone(), entry.clone())).collect();
+        Ok(Tree {
+            listing: self.listing.clone(),
+            git: self.git.clone(),
+            disk: self.disk.clone(),
+            entries: OnceLock::from(Ok(entries)),
+        })
     }
 
     pub fn entries(&self) -> Result<&BTreeMap<RepoPath, Entry>> {

@@ -1,5 +1,6 @@
 //! Parses unified diffs, as git, GNU diff, mail programs and editors leave them.
 
+use super::diff_names::{has_no_date, split_names, unquote};
 use crate::domain::RepoPath;
 use crate::error::{Error, Result};
 
@@ -12,6 +13,8 @@ pub(super) struct FileDiff {
     pub old: Option<RepoPath>,
     /// `None` for a deleted file.
     pub new: Option<RepoPath>,
+    /// `old` is only where the text was copied from, and stays as it is.
+    pub copied: bool,
     pub binary: bool,
     /// Git's mode, where the header gives one.
     pub mode: String,
@@ -35,6 +38,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<FileDiff>> {
     let lines = text.lines().map(|line| line.trim_end_matches('\r')).collect();
     let mut parser = Parser { lines, next: 0 };
     let mut files = Vec::new();
+    let is_from_git = parser.lines.iter().any(|line| line.starts_with("diff --git "));
     while let Some(line) = parser.peek() {
         if line.starts_with("diff --git ") || parser.at_file_names() {
             files.push(parser.file()?);
@@ -44,6 +48,10 @@ pub(super) fn parse(text: &str) -> Result<Vec<FileDiff>> {
                 .help("diff the merge against one parent, or use --commit"));
         } else if line.starts_with("@@ -") {
             return Err(parser.error("a hunk belongs to no file").help(DAMAGED));
+        } else if line.starts_with("Only in ") && line.contains(": ") && !is_from_git {
+            return Err(parser
+                .error("it names a file and leaves out its text")
+                .help("make the diff with `diff -ruN`"));
         } else if let Some(names) =
             line.strip_prefix("Binary files ").and_then(|l| l.strip_suffix(" differ"))
         {
@@ -62,6 +70,8 @@ pub(super) fn parse(text: &str) -> Result<Vec<FileDiff>> {
     Ok(files)
 }
 
+/// How git's names for an empty file start, under SHA-1 and SHA-256.
+const EMPTY_BLOBS: [&str; 2] = ["e69de29", "473a0f4"];
 const DAMAGED: &str = "the diff is damaged or cut off; export it again";
 
 struct Parser<'a> {
@@ -87,13 +97,13 @@ impl<'a> Parser<'a> {
 
     fn file(&mut self) -> Result<FileDiff> {
         let mut file = FileDiff::default();
-        if let Some(names) = self.peek().and_then(|line| line.strip_prefix("diff --git ")) {
-            self.git_header(names, &mut file)?;
-        }
+        let names = self.peek().and_then(|line| line.strip_prefix("diff --git "));
+        let needs_hunks = names.map_or(Ok(true), |names| self.git_header(names, &mut file))?;
         if self.at_file_names() {
-            if file.old.is_none() || file.new.is_none() || file.old == file.new {
-                (file.old, file.new) =
-                    self.paths(&self.lines[self.next][4..], &self.lines[self.next + 1][4..])?;
+            let [old, new] = [0, 1].map(|side| &self.lines[self.next + side][4..]);
+            // Where git's header told the two sides apart, its names are the surer ones.
+            if file.old == file.new {
+                (file.old, file.new) = self.paths(old, new)?;
             }
             self.next += 2;
             file.hunks.push(self.hunk(None)?);
@@ -103,7 +113,11 @@ impl<'a> Parser<'a> {
                 file.hunks.push(hunk);
             }
             self.end_of_hunks()?;
-        } else if self.peek().is_some_and(|line| line.starts_with("---") && line.len() > 3) {
+            file.old.take_if(|_| has_no_date(old) && file.hunks[0].old.lines.is_empty());
+            file.new.take_if(|_| has_no_date(new) && file.hunks[0].new.lines.is_empty());
+        } else if self.peek().is_some_and(|line| line.starts_with("---") && line.len() > 3)
+            || (needs_hunks && self.lines[self.next..].iter().skip(1).all(|line| line.is_empty()))
+        {
             return Err(self.error("the diff ends inside a file's header").help(DAMAGED));
         }
         Ok(file)
@@ -114,37 +128,50 @@ impl<'a> Parser<'a> {
         self.lines.get(self.next + blank)?.starts_with("@@ -").then_some(blank)
     }
 
-    /// Added lines past a hunk's count would otherwise go unreviewed.
+    /// Changed lines past a hunk's count would otherwise go unreviewed.
     fn end_of_hunks(&self) -> Result<()> {
-        match self.peek() {
-            Some(line) if line.starts_with('+') => {
-                Err(self.error("a hunk has more lines than its header says").help(DAMAGED))
-            }
-            _ => Ok(()),
+        let is_hunk_line = |line: &&&str| {
+            (line.is_empty() || line.starts_with([' ', '+', '-']))
+                // Neither the next file's header nor a mail's signature.
+                && !line.starts_with("--- ")
+                && line.trim_end() != "--"
+        };
+        let mut rest = self.lines[self.next..].iter().take_while(is_hunk_line);
+        if self.peek().is_some_and(|line| line.starts_with('-') && !line.starts_with("--"))
+            || rest.any(|line| line.starts_with('+'))
+        {
+            return Err(self.error("a hunk has more lines than its header says").help(DAMAGED));
         }
+        Ok(())
     }
 
-    fn git_header(&mut self, names: &str, file: &mut FileDiff) -> Result<()> {
+    /// Returns whether the header promises hunks.
+    fn git_header(&mut self, names: &str, file: &mut FileDiff) -> Result<bool> {
+        let mut needs_hunks = true;
         let (old, new) = split_names(names);
         (file.old, file.new) = self.paths(old, new)?;
         self.next += 1;
-        while let Some(line) = self.peek() {
+        // The line that calls a file binary is the last of its header.
+        while let Some(line) = self.peek().filter(|_| !file.binary) {
             let value = |prefix: &str| line.strip_prefix(prefix);
             if let Some(name) = value("rename from ") {
                 file.old = Some(self.path(&unquote(name))?);
             } else if let Some(name) = value("rename to ").or(value("copy to ")) {
-                file.new = Some(self.path(&unquote(name))?);
-            } else if value("copy from ").is_some() {
-                file.old = None;
+                (file.new, needs_hunks) = (Some(self.path(&unquote(name))?), false);
+            } else if let Some(name) = value("copy from ") {
+                (file.old, file.copied) = (Some(self.path(&unquote(name))?), true);
+            } else if value("new mode ").is_some() {
+                needs_hunks = false;
             } else if let Some(mode) = value("new file mode ") {
                 (file.old, file.mode) = (None, mode.to_owned());
             } else if let Some(mode) = value("deleted file mode ") {
                 (file.new, file.mode) = (None, mode.to_owned());
             } else if let Some(index) = value("index ") {
                 index.split_once(' ').into_iter().for_each(|(_, mode)| file.mode = mode.to_owned());
+                needs_hunks = !EMPTY_BLOBS.iter().any(|id| index.contains(id));
             } else if value("Binary files ").or(value("GIT binary patch")).is_some() {
-                file.binary = true;
-            } else if !["old mode", "new mode", "similarity", "dissimilarity"]
+                (file.binary, needs_hunks) = (true, false);
+            } else if !["old mode", "similarity", "dissimilarity"]
                 .iter()
                 .any(|p| line.starts_with(p))
             {
@@ -152,7 +179,7 @@ impl<'a> Parser<'a> {
             }
             self.next += 1;
         }
-        Ok(())
+        Ok(needs_hunks)
     }
 
     fn hunk(&mut self, previous: Option<&DiffHunk>) -> Result<DiffHunk> {
@@ -248,38 +275,4 @@ fn hunk_header(line: &str) -> Option<[(u32, u32); 2]> {
             .filter(|(s, c)| *s <= LAST_LINE && *c <= LAST_LINE)
     };
     Some([range(old)?, range(new)?])
-}
-
-/// The two names after `diff --git`. They may hold spaces, but unless the file was renamed, in
-/// which case other lines name it, they are equally long.
-fn split_names(names: &str) -> (&str, &str) {
-    let middle = names.len() / 2;
-    match names.as_bytes().get(middle) {
-        Some(b' ') => (&names[..middle], &names[middle + 1..]),
-        _ => names
-            .split_once(" \"")
-            .map(|(old, _)| (old, &names[old.len() + 1..]))
-            .or(names.rsplit_once(' '))
-            .unwrap_or((names, names)),
-    }
-}
-
-/// A name in git's C-style quotes, or a plain one up to the tab before its date.
-fn unquote(written: &str) -> String {
-    let Some(quoted) = written.strip_prefix('"') else {
-        return written.split('\t').next().unwrap_or(written).trim_end().to_owned();
-    };
-    let (mut bytes, mut name) = (quoted.bytes(), Vec::new());
-    while let Some(byte) = bytes.next().filter(|byte| *byte != b'"') {
-        name.push(match if byte == b'\\' { bytes.next() } else { None } {
-            None => byte,
-            Some(first @ b'0'..=b'3') => {
-                bytes.by_ref().take(2).fold(first & 7, |n, digit| n << 3 | digit & 7)
-            }
-            Some(letter) => {
-                b"abtnvfr".iter().position(|l| *l == letter).map_or(letter, |i| i as u8 + 7)
-            }
-        });
-    }
-    String::from_utf8_lossy(&name).into_owned()
 }

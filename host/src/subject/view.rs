@@ -3,12 +3,10 @@
 
 use std::collections::BTreeSet;
 use std::ops::Bound;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::raw::Blob;
-use super::snapshot::{Outside, masked};
-use super::tree::Tree;
-use super::{File, Snapshot, Text, kinds, language, skips};
+use super::{File, Snapshot, Text, kinds, language};
 use crate::domain::{ARCHIVE_FOLDER, Globs, Kind, RepoPath, Side, Sources, Span};
 
 /// The most text that a search of the repository loads.
@@ -114,10 +112,6 @@ impl View {
             })
     }
 
-    fn tree(&self) -> Result<&Tree, Refusal> {
-        self.snapshot.tree().filter(|tree| tree.entries().is_ok()).ok_or(Refusal::Unavailable)
-    }
-
     /// One side of a file. That of a bare diff is partial; see [`Text::is_complete`].
     pub fn text(&self, written: &str, side: Side) -> Result<Arc<Text>, Refusal> {
         let forbid = |what: &str| Refusal::Forbidden(format!("`{written}` is {what}"));
@@ -148,11 +142,11 @@ impl View {
                 Refusal::Denied
             });
         }
-        let outside = self.load(&[&path])?.pop().flatten().ok_or(Refusal::NotFound)?;
+        let outside = self.snapshot.load(&[&path])?.pop().flatten().ok_or(Refusal::NotFound)?;
         match outside.blob {
             Blob::Link(_) => Err(Refusal::Denied),
             Blob::TooLarge { .. } => Err(Refusal::TooLarge),
-            _ => self.text_of(&path, &outside).ok_or(Refusal::NotFound),
+            _ => self.snapshot.masked_text(&path, &outside).ok_or(Refusal::NotFound),
         }
     }
 
@@ -164,7 +158,7 @@ impl View {
             .chain([name])
             .filter_map(RepoPath::new);
         steps.into_iter().any(|step| {
-            let outside = self.load(&[&step]).ok().and_then(|mut found| found.pop()?);
+            let outside = self.snapshot.load(&[&step]).ok().and_then(|mut found| found.pop()?);
             let Some(Blob::Link(target)) = outside.as_ref().map(|outside| &outside.blob) else {
                 return false;
             };
@@ -176,7 +170,7 @@ impl View {
     /// The granted paths that exist after the change and match, sorted.
     pub fn paths(&self, globs: &Globs) -> Result<Vec<&RepoPath>, Refusal> {
         let prefix = globs.prefix();
-        let entries = self.tree()?.entries().map_err(|_| Refusal::Unavailable)?;
+        let entries = self.snapshot.listed_tree()?.entries().map_err(|_| Refusal::Unavailable)?;
         let listed = entries
             .range::<str, _>((Bound::Included(prefix), Bound::Unbounded))
             .map(|(path, _)| path);
@@ -203,11 +197,7 @@ impl View {
         wanted: impl Fn(&RepoPath, &str) -> bool,
     ) -> Result<Vec<(&RepoPath, Arc<Text>)>, Refusal> {
         let mut paths = self.paths(globs)?;
-        paths.retain(|path| {
-            !skips::is_foreign(path)
-                && !is_asset(path)
-                && !self.snapshot.filter.ignore.matches(path.as_str())
-        });
+        paths.retain(|path| !self.snapshot.is_unsearched(path));
         let (own, others): (Vec<_>, Vec<_>) =
             paths.into_iter().partition(|p| self.snapshot.file(p.as_str()).is_some());
         let own = own
@@ -216,12 +206,13 @@ impl View {
         let mut texts: Vec<_> = own.filter(|(path, text)| wanted(path, text.folded())).collect();
         let mut loaded = 0;
         for chunk in others.chunks(256) {
-            for (path, outside) in chunk.iter().zip(self.load(chunk)?) {
+            for (path, outside) in chunk.iter().zip(self.snapshot.load(chunk)?) {
                 let Some(outside) = outside else { continue };
-                let Blob::Bytes(bytes) = &outside.blob else { continue };
-                loaded += bytes.len();
-                if wanted(path, &crate::files::decode(bytes).to_ascii_lowercase()) {
-                    texts.extend(self.text_of(path, &outside).map(|text| (*path, text)));
+                let Some(folded) = outside.folded() else { continue };
+                loaded += folded.len();
+                if wanted(path, folded) {
+                    let text = self.snapshot.masked_text(path, &outside);
+                    texts.extend(text.map(|text| (*path, text)));
                 }
             }
             if loaded > LARGEST_SEARCH {
@@ -230,38 +221,6 @@ impl View {
         }
         texts.sort_by_key(|(path, _)| *path);
         Ok(texts)
-    }
-
-    /// Reads files of the tree, each at most once a run.
-    fn load(&self, paths: &[&RepoPath]) -> Result<Vec<Option<Arc<Outside>>>, Refusal> {
-        let tree = self.tree()?;
-        let entries = tree.entries().map_err(|_| Refusal::Unavailable)?;
-        let mut known =
-            self.snapshot.outside.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let missing = paths.iter().filter(|path| !known.contains_key(**path));
-        let missing: Vec<_> = missing.filter_map(|path| entries.get_key_value(*path)).collect();
-        for ((path, _), blob) in
-            missing.iter().zip(tree.read(&missing).map_err(|_| Refusal::Unavailable)?)
-        {
-            known.extend(
-                blob.map(|blob| {
-                    ((*path).clone(), Arc::new(Outside { blob, text: OnceLock::new() }))
-                }),
-            );
-        }
-        Ok(paths.iter().map(|path| known.get(*path).cloned()).collect())
-    }
-
-    fn text_of(&self, path: &RepoPath, outside: &Outside) -> Option<Arc<Text>> {
-        let text = || {
-            let plain = outside.blob.text().filter(|plain| !plain.contains('\0'))?;
-            Some(Arc::new(Text::new(
-                masked(&plain, &self.snapshot.raw),
-                language::of(path, &plain),
-                None,
-            )))
-        };
-        outside.text.get_or_init(text).clone()
     }
 
     /// Days from a file's last change to the subject's own date.
@@ -273,7 +232,8 @@ impl View {
             None if !self.may_read(&path) || path.is_git_internal() => return Err(Refusal::Denied),
             _ => {}
         }
-        let changed = self.tree()?.last_changed(&path).ok_or(Refusal::Unavailable)?;
+        let changed =
+            self.snapshot.listed_tree()?.last_changed(&path).ok_or(Refusal::Unavailable)?;
         let now = self.snapshot.raw.time.unwrap_or_else(|| jiff::Timestamp::now().as_second());
         Ok(((now - changed).max(0) / 86_400) as u32)
     }
@@ -288,13 +248,6 @@ impl View {
             at.side
         }
     }
-}
-
-/// Not worth loading for a search.
-fn is_asset(path: &RepoPath) -> bool {
-    const ASSETS: &str =
-        "png jpg jpeg gif webp ico svg pdf woff woff2 ttf otf eot mp3 mp4 zip gz wasm mo jar";
-    ASSETS.split(' ').any(|extension| extension == path.extension())
 }
 
 impl Sources for View {

@@ -1,0 +1,77 @@
+//! Files beyond the subject. Each is read, folded and masked at most once a run, and only as far
+//! as something needs it.
+
+use std::sync::{Arc, OnceLock};
+
+use super::raw::Blob;
+use super::snapshot::masked;
+use super::tree::Tree;
+use super::{Refusal, Snapshot, Text, language, skips};
+use crate::domain::RepoPath;
+
+/// Not worth reading for a search. Other binary files are read once and then known as such.
+const ASSETS: &str = "png jpg jpeg gif webp ico svg pdf woff woff2 ttf otf eot mp3 mp4 zip gz wasm \
+    mo jar dll pdb exe so dylib class pyc nupkg";
+
+pub(super) struct Outside {
+    pub blob: Blob,
+    text: OnceLock<Option<Arc<Text>>>,
+    folded: OnceLock<String>,
+}
+
+impl Outside {
+    pub fn new(blob: Blob) -> Outside {
+        let is_binary = matches!(blob, Blob::Bytes(_)) && blob.is_binary();
+        let blob = if is_binary { Blob::Binary } else { blob };
+        Outside { blob, text: OnceLock::new(), folded: OnceLock::new() }
+    }
+
+    /// The unmasked text in ASCII lower case, for quick tests of what it lacks.
+    pub fn folded(&self) -> Option<&str> {
+        let Blob::Bytes(bytes) = &self.blob else { return None };
+        Some(self.folded.get_or_init(|| crate::files::decode(bytes).to_ascii_lowercase()))
+    }
+}
+
+impl Snapshot {
+    pub(super) fn listed_tree(&self) -> Result<&Tree, Refusal> {
+        self.tree().filter(|tree| tree.entries().is_ok()).ok_or(Refusal::Unavailable)
+    }
+
+    /// Files of the tree, in order; `None` for one that is not there.
+    pub(super) fn load(&self, paths: &[&RepoPath]) -> Result<Vec<Option<Arc<Outside>>>, Refusal> {
+        let tree = self.listed_tree()?;
+        let entries = tree.entries().map_err(|_| Refusal::Unavailable)?;
+        let mut known = self.outside.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let missing = paths.iter().filter(|path| !known.contains_key(**path));
+        let missing: Vec<_> = missing.filter_map(|path| entries.get_key_value(*path)).collect();
+        let blobs = tree.read(&missing).map_err(|_| Refusal::Unavailable)?;
+        for ((path, _), blob) in missing.iter().zip(blobs) {
+            known.extend(blob.map(|blob| ((*path).clone(), Arc::new(Outside::new(blob)))));
+        }
+        Ok(paths.iter().map(|path| known.get(*path).cloned()).collect())
+    }
+
+    pub(super) fn masked_text(&self, path: &RepoPath, outside: &Outside) -> Option<Arc<Text>> {
+        let text = || {
+            let plain = outside.blob.text()?;
+            Some(Arc::new(Text::new(masked(&plain, &self.raw), language::of(path, &plain), None)))
+        };
+        outside.text.get_or_init(text).clone()
+    }
+
+    /// Whether a search of the repository passes over the file because of its name.
+    pub(super) fn is_unsearched(&self, path: &RepoPath) -> bool {
+        let by_name = |path: &&RepoPath| {
+            ASSETS.split(' ').any(|extension| extension.eq_ignore_ascii_case(path.extension()))
+                || skips::is_foreign(path)
+                || self.filter.ignore.matches(path.as_str())
+        };
+        let all = || {
+            let listed = self.tree().and_then(|tree| tree.entries().ok()).into_iter().flatten();
+            let changed = self.raw.changes.iter().map(|change| &change.path);
+            listed.map(|(path, _)| path).chain(changed).filter(by_name).cloned().collect()
+        };
+        self.unsearched.get_or_init(all).contains(path)
+    }
+}
