@@ -9,6 +9,7 @@ use reqwest::{Certificate, Client, Request, Response, Url, redirect};
 
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::home::variable;
 
 const MOST_REDIRECTS: usize = 5;
 
@@ -39,7 +40,8 @@ impl Egress {
         let place = origin(request.url());
         self.client()?.execute(request).await.map_err(|cause| {
             let cause = root_cause(&cause);
-            let error = Error::aborted(format!("cannot reach {place}: {cause}"));
+            let error =
+                Error::aborted(format!("cannot reach {place}{}: {cause}", proxy_note(&place)));
             match cause.contains("certificate") {
                 true => Error::input(error)
                     .help("for a private certificate authority, set PRISM_CA_FILE"),
@@ -47,9 +49,7 @@ impl Egress {
             }
         })
     }
-}
 
-impl Egress {
     /// Sends a GET and follows its redirects, asking `admit` about every address before it is
     /// reached. Credentials stay with the origin that they were meant for.
     pub async fn follow(
@@ -100,6 +100,16 @@ pub async fn body(mut response: Response, most: usize) -> Result<Vec<u8>> {
         }
     }
     Ok(bytes)
+}
+
+/// A proxy's fault looks like the server's, so the error says that there may be one.
+fn proxy_note(place: &str) -> String {
+    let own = if place.starts_with("https") { "HTTPS_PROXY" } else { "HTTP_PROXY" };
+    let mut names =
+        [own, "ALL_PROXY"].into_iter().flat_map(|name| [name.into(), name.to_lowercase()]);
+    names
+        .find(|name: &String| variable(name).is_some())
+        .map_or_else(String::new, |name| format!(" (with {name} set)"))
 }
 
 fn client(ca_file: Option<&Path>) -> Result<Client> {

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value, json};
 
+use super::config::check_tuned_lenses;
 use super::{Exit, output, running};
 use crate::catalog::Catalog;
 use crate::config::{Config, Layers, ModelId, Overrides};
@@ -40,6 +41,9 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         .map_err(Clone::clone)
         .and_then(|steering| Layers::read(home, steering)?.overridden(&overrides)?.config());
     let catalog = steering.and_then(|steering| Catalog::open(home, &steering));
+    let config = config.and_then(|config| {
+        catalog.iter().try_for_each(|catalog| check_tuned_lenses(&config, catalog)).map(|()| config)
+    });
     let version = Git::at(&workspace.root)
         .run(&["--version"])
         .map(|version| files::decode(&version).trim().to_owned());

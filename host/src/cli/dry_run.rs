@@ -13,6 +13,7 @@ use crate::model::{Tokens, estimate_tokens};
 /// What a review would send first. Tool calls, repairs and the challenge depend on the answers.
 #[derive(Serialize)]
 pub struct Rehearsal {
+    format: u32,
     lenses: Vec<LensReport>,
     requests: Vec<Unsent>,
     /// Estimated, at three bytes a token.
@@ -39,6 +40,7 @@ impl Rehearsal {
     pub async fn of(job: &Job) -> Result<Rehearsal> {
         let (lenses, planned) = job.pass().rehearse().await?;
         let mut rehearsal = Rehearsal {
+            format: 1,
             lenses,
             requests: Vec::new(),
             input_tokens: 0,
@@ -108,6 +110,9 @@ impl Rehearsal {
         });
         output::table(["Lens", "Requests", "Tokens", "Model"], rows)?;
         let cost = match self.input_cost.zip(self.most_cost) {
+            _ if self.requests.is_empty() => {
+                return output::print("\nNo model would be asked. Nothing was sent.");
+            }
             Some((input, most)) => format!(
                 "Input would cost about {input:.4}; with the longest answers, at most {most:.4}."
             ),

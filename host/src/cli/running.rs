@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
+use super::{Exit, output};
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::progress::{Event, Observer, Progress};
@@ -14,6 +15,8 @@ use crate::report::inert;
 
 /// Lenses run on these threads, and syntax-tree matching recurses.
 const STACK_BYTES: usize = 16 << 20;
+/// How long an interrupted run has to end by itself.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Runs `work` as a run that `prism status` can show, until it ends or the user interrupts it.
 /// `outcome` puts its result in a few words.
@@ -29,10 +32,17 @@ pub fn run<T>(
         .build();
     let runtime = runtime.map_err(|cause| Error::aborted(format!("cannot start: {cause}")))?;
     let progress = Progress::start(home, title, std::io::stderr().is_terminal().then(spinners));
+    // Reading a large subject does not yield, so `work` may be slow to notice.
+    runtime.spawn(async {
+        interrupt().await;
+        tokio::time::sleep(PATIENCE).await;
+        output::error(&interrupted());
+        std::process::exit(Exit::Incomplete as i32);
+    });
     let result = runtime.block_on(async {
         tokio::select! {
             biased;
-            () = interrupt() => Err(Error::aborted("interrupted").help("the same command goes on from the answers so far")),
+            () = interrupt() => Err(interrupted()),
             result = work(progress.clone()) => result,
         }
     });
@@ -43,6 +53,10 @@ pub fn run<T>(
     // A lens that is still running is not waited for.
     runtime.shutdown_background();
     result
+}
+
+fn interrupted() -> Error {
+    Error::aborted("interrupted").help("the same command goes on from the answers so far")
 }
 
 async fn interrupt() {

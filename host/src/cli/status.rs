@@ -86,9 +86,12 @@ fn show(run: &Run, trace: bool) -> Result<()> {
                 .for_each(|leg| (leg.ended, leg.state) = (Some(event.at), outcome.clone())),
             Event::Heartbeat { legs: pulses } => {
                 for pulse in pulses {
-                    legs.get_mut(&*pulse.leg).into_iter().for_each(|leg| {
-                        leg.state = format!("asking; idle for {} s", pulse.idle_seconds)
-                    });
+                    legs.get_mut(&*pulse.leg)
+                        .filter(|leg| leg.ended.is_none())
+                        .into_iter()
+                        .for_each(|leg| {
+                            leg.state = format!("asking; idle for {} s", pulse.idle_seconds)
+                        });
                 }
             }
             _ => {}
@@ -99,6 +102,9 @@ fn show(run: &Run, trace: bool) -> Result<()> {
     } else {
         run.events.last().map(|event| event.at).unwrap_or_default()
     };
+    for leg in legs.values_mut().filter(|leg| leg.ended.is_none() && !run.is_active()) {
+        leg.state = "stopped".into();
+    }
     let outcome = run.outcome().unwrap_or(if run.is_active() { "running" } else { "killed" });
     output::print(&format!("{}  {title}: {outcome}", run.name))?;
     if !legs.is_empty() {

@@ -55,7 +55,12 @@ impl Layers {
         let user_file = home.config_file();
         if let Some(text) = files::read_optional(&user_file)? {
             let origin = user_file.display().to_string();
-            layers.add(&origin, parse(&origin, &text)?, &[]);
+            let mut table = parse(&origin, &text)?;
+            // Relative to the working folder, it would be the repository's to supply.
+            if let Some(Value::String(path)) = table.get_mut("ca-file") {
+                *path = home.config.join(&*path).display().to_string();
+            }
+            layers.add(&origin, table, &[]);
         }
         if let Some(text) = steering.get(REPOSITORY_FILE) {
             refuse_user_keys(&files::parse_toml(REPOSITORY_FILE, text)?, home)?;

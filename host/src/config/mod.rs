@@ -129,6 +129,10 @@ impl Config {
             .filter_map(|provider| provider.concurrency)
             .chain([self.concurrency]);
         let mut amounts = self.prices.values().flat_map(Price::amounts).chain(self.max_cost);
+        let providers = || self.providers.values();
+        let is_variable = |name: &String| {
+            !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
+        };
         let rules = [
             (
                 self.block_threshold > 0.0 && self.block_threshold <= 1.0,
@@ -144,6 +148,20 @@ impl Config {
             ),
             (limits.all(|most| (1..=1024).contains(&most)), "`concurrency` must be from 1 to 1024"),
             (amounts.all(|amount| amount >= 0.0), "prices and `max-cost` cannot be negative"),
+            (
+                providers()
+                    .filter_map(|p| p.context_tokens)
+                    .all(|tokens| (4096..=1 << 30).contains(&tokens)),
+                "`context-tokens` must be from 4096 to about a billion",
+            ),
+            (
+                providers().filter_map(|p| p.output_tokens).all(|tokens| tokens >= 16),
+                "`output-tokens` must be at least 16",
+            ),
+            (
+                providers().filter_map(|p| p.key_variable.as_ref()).all(is_variable),
+                "`key-variable` takes the name of an environment variable, not the key",
+            ),
         ];
         match rules.iter().find(|(holds, _)| !holds) {
             Some((_, rule)) => Err(Error::input(format!("{origin}: {rule}"))),

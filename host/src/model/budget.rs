@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use tokio::sync::Notify;
 
-use super::Failure;
+use super::{Failure, Reply, Request, estimate_tokens};
 use crate::config::{Config, Price};
 use crate::domain::Usage;
 
@@ -21,7 +21,22 @@ pub struct Tokens {
     pub output: u64,
 }
 
+impl std::ops::AddAssign for Tokens {
+    fn add_assign(&mut self, other: Tokens) {
+        self.input += other.input;
+        self.cache_read += other.cache_read;
+        self.cache_write += other.cache_write;
+        self.output += other.output;
+    }
+}
+
 impl Tokens {
+    /// Stands in where nobody counted, so that the budget still binds.
+    pub(super) fn estimated(request: &Request, reply: Option<&Reply>) -> Tokens {
+        let output = reply.map_or(0, |reply| estimate_tokens(reply.text.len()));
+        Tokens { input: estimate_tokens(request.bytes()), output, ..Tokens::default() }
+    }
+
     pub fn cost(&self, price: &Price) -> f64 {
         let parts = [
             (self.input.saturating_sub(self.cache_read + self.cache_write), price.input),
@@ -59,11 +74,21 @@ struct Ledger {
     under_way: usize,
 }
 
+impl Ledger {
+    fn rebook(&mut self, old: Tokens, new: Tokens, price: Option<Price>) {
+        self.tokens = self.tokens + new.input + new.output - old.input - old.output;
+        self.cost += price.map_or(0.0, |price| new.cost(&price) - old.cost(&price));
+    }
+}
+
 /// Room for one call. Dropping it gives back what the call did not use.
 pub(super) struct Reservation<'a> {
     budget: &'a Budget,
     price: Option<Price>,
+    /// The most that one attempt can use.
     worst: Tokens,
+    /// What earlier attempts used and the ledger holds besides.
+    booked: Tokens,
     pub used: Tokens,
 }
 
@@ -102,10 +127,15 @@ impl Budget {
                 let (room, limit) = self.room_for_answer(&ledger, request, price);
                 if room >= output || (ledger.under_way == 0 && room >= SMALLEST_ANSWER) {
                     let worst = Tokens { output: output.min(room), ..request };
-                    ledger.tokens += worst.input + worst.output;
-                    ledger.cost += price.map_or(0.0, |price| worst.cost(&price));
+                    ledger.rebook(Tokens::default(), worst, price);
                     ledger.under_way += 1;
-                    return Ok(Reservation { budget: self, price, worst, used: Tokens::default() });
+                    return Ok(Reservation {
+                        budget: self,
+                        price,
+                        worst,
+                        booked: Tokens::default(),
+                        used: Tokens::default(),
+                    });
                 }
                 if ledger.under_way == 0 {
                     return Err(Failure::Budget(limit));
@@ -142,16 +172,27 @@ impl Reservation<'_> {
     pub fn output_cap(&self) -> u64 {
         self.worst.output
     }
+
+    /// Makes room for another attempt, if the last one used some.
+    pub fn renew(&mut self) -> Result<(), Failure> {
+        if self.used == self.booked {
+            return Ok(());
+        }
+        let mut ledger = self.budget.ledger();
+        ledger.rebook(self.booked, self.used, self.price);
+        self.booked = self.used;
+        match self.budget.room_for_answer(&ledger, Tokens::default(), self.price) {
+            (0, limit) => Err(Failure::Budget(limit)),
+            _ => Ok(()),
+        }
+    }
 }
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         let mut ledger = self.budget.ledger();
-        ledger.tokens = ledger.tokens + self.used.input + self.used.output
-            - self.worst.input
-            - self.worst.output;
-        ledger.cost +=
-            self.price.map_or(0.0, |price| self.used.cost(&price) - self.worst.cost(&price));
+        ledger.rebook(self.booked, self.used, self.price);
+        ledger.rebook(self.worst, Tokens::default(), self.price);
         ledger.under_way -= 1;
         self.budget.settled.notify_waiters();
     }

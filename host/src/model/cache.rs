@@ -6,6 +6,9 @@ use super::Reply;
 use crate::domain::Digest;
 use crate::files;
 
+/// Part of every key, so that no release misreads the replies that another kept.
+pub(super) const FORMAT: u32 = 1;
+
 /// Without a folder nothing is kept. A cache that cannot be used only costs money.
 pub(super) struct AnswerCache(pub Option<PathBuf>);
 

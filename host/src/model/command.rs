@@ -25,12 +25,16 @@ pub(super) async fn run(command: &[String], prompt: &str) -> Result<String, Fail
     for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         program.env_remove(inherited);
     }
+    #[cfg(unix)]
+    program.process_group(0);
     let mut child = program
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
         .map_err(cannot)?;
+    #[cfg(unix)]
+    let _group = child.id().map(Group);
     let (mut input, output, errors) =
         (child.stdin.take().expect("piped"), child.stdout.take(), child.stderr.take());
     // A program may answer without reading everything.
@@ -40,9 +44,9 @@ pub(super) async fn run(command: &[String], prompt: &str) -> Result<String, Fail
         tokio::try_join!(feed, drain(output), drain(errors)).map_err(failed)?;
     let status = child.wait().await.map_err(failed)?;
     if !status.success() {
-        let last_words = errors
+        let last_words = output
             .lines()
-            .chain(output.lines())
+            .chain(errors.lines())
             .rfind(|line| !line.trim().is_empty())
             .unwrap_or_default();
         return Err(Failure::Failed(format!(
@@ -51,6 +55,21 @@ pub(super) async fn run(command: &[String], prompt: &str) -> Result<String, Fail
         )));
     }
     Ok(output)
+}
+
+/// Ends what the program started: behind a wrapper script, an agent would go on spending after a
+/// time-out or Ctrl-C.
+#[cfg(unix)]
+struct Group(u32);
+
+#[cfg(unix)]
+impl Drop for Group {
+    fn drop(&mut self) {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        if let Some(leader) = self.0.try_into().ok().and_then(Pid::from_raw) {
+            let _ = kill_process_group(leader, Signal::KILL);
+        }
+    }
 }
 
 async fn drain(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<String> {

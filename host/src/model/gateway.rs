@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::sync::{OwnedMutexGuard, Semaphore, SetOnce};
+use tokio::sync::{Semaphore, SetOnce};
 use tokio::time::Instant;
 
 use super::budget::{Budget, Reservation};
-use super::cache::AnswerCache;
+use super::cache::{self, AnswerCache};
 use super::conversation::Leg;
+use super::priming::{Hold, Priming};
 use super::provider::Route;
 use super::wire::Call;
 use super::{
@@ -22,9 +23,6 @@ use crate::error::{Error, Result};
 use crate::net::Egress;
 use crate::progress::Progress;
 
-/// Providers cache no shorter prefix.
-const SHORTEST_CACHED_PREFIX: u64 = 1_024;
-
 /// All models of one run, under one budget.
 pub struct Gateway {
     providers: BTreeMap<ModelId, Provider>,
@@ -34,8 +32,7 @@ pub struct Gateway {
     budget: Budget,
     slots: Semaphore,
     provider_slots: HashMap<String, Semaphore>,
-    /// For each prefix, whether a request has written it to the provider's cache.
-    primed: Mutex<HashMap<Digest, Arc<tokio::sync::Mutex<bool>>>>,
+    priming: Priming,
     /// For each provider, why no further request to it can succeed.
     halted: HashMap<String, SetOnce<Failure>>,
     usage: Mutex<Usage>,
@@ -82,7 +79,7 @@ impl Gateway {
             exchange,
             budget: Budget::new(config),
             slots: Semaphore::new(config.concurrency),
-            primed: Mutex::default(),
+            priming: Priming::default(),
             usage: Mutex::default(),
             tool_turns: config.tool_turns,
             progress: progress.clone(),
@@ -125,7 +122,8 @@ impl Gateway {
             Route::Exchange => serde_json::Value::Null,
         };
         let key = Digest::of(
-            serde_json::to_vec(&(route, &leg.model, request)).expect("a request is plain data"),
+            serde_json::to_vec(&(cache::FORMAT, route, &leg.model, request))
+                .expect("a request is plain data"),
         );
         leg.keys.push(key.clone());
         if let Some(reply) = self.cache.get(&key) {
@@ -157,11 +155,12 @@ impl Gateway {
         let Some(room) = provider.context_tokens.checked_sub(input).filter(|room| *room >= 256)
         else {
             return Err(Failure::Failed(format!(
-                "about {input} tokens do not fit a context of {}",
+                "about {input} tokens do not fit the provider's `context-tokens` of {}",
                 provider.context_tokens
             )));
         };
-        let primer = self.prime(&leg.model, provider, request).await;
+        let hold =
+            if provider.cache { self.priming.enter(&leg.model, request).await } else { None };
         let _provider_slot = match self.provider_slots.get(leg.model.provider()) {
             Some(slots) => slots.acquire().await.ok(),
             None => None,
@@ -179,7 +178,7 @@ impl Gateway {
             *leg.deadline.get_or_insert(Instant::now() + Duration::from_secs(leg.timeout));
         let reply = tokio::time::timeout_at(
             deadline,
-            self.deliver(leg, provider, request, &mut reservation, primer),
+            self.deliver(leg, provider, request, &mut reservation, hold),
         )
         .await;
         let reply = reply.unwrap_or(Err(Failure::TimedOut(leg.timeout)));
@@ -187,36 +186,12 @@ impl Gateway {
         if reservation.used == Tokens::default()
             && matches!(reply, Ok(_) | Err(Failure::TimedOut(_) | Failure::Waiting))
         {
-            let output = reply.as_ref().map_or(0, |reply| estimate_tokens(reply.text.len()));
-            reservation.used = Tokens { input, output, ..Tokens::default() };
+            reservation.used = Tokens::estimated(request, reply.as_ref().ok());
         }
         if reservation.used != Tokens::default() {
             self.record(leg, reservation.used.usage(price.as_ref()));
         }
         reply
-    }
-
-    /// Lets the first request with a prefix go ahead, and holds the others until its reply begins:
-    /// only then has the provider cached the prefix. Returns the first request's hold.
-    async fn prime(
-        &self,
-        model: &ModelId,
-        provider: &Provider,
-        request: &Request,
-    ) -> Option<OwnedMutexGuard<bool>> {
-        if !provider.cache || estimate_tokens(request.shared_bytes()) < SHORTEST_CACHED_PREFIX {
-            return None;
-        }
-        let prefix =
-            Digest::of_parts([model.to_string().as_str(), request.system, request.shared.first()?]);
-        let gate = self
-            .primed
-            .lock()
-            .unwrap_or_else(|poisoned| poisoned.into_inner())
-            .entry(prefix)
-            .or_default()
-            .clone();
-        Some(gate.lock_owned().await).filter(|primed| !**primed)
     }
 
     async fn deliver(
@@ -225,7 +200,7 @@ impl Gateway {
         provider: &Provider,
         request: &Request,
         reservation: &mut Reservation<'_>,
-        mut primer: Option<OwnedMutexGuard<bool>>,
+        hold: Option<Hold>,
     ) -> Result<Reply, Failure> {
         let endpoint = match (&provider.route, &self.exchange) {
             (Route::Http(endpoint), _) => endpoint,
@@ -250,24 +225,28 @@ impl Gateway {
             model: leg.model.name(),
             output_cap: reservation.output_cap(),
         };
-        let mut attempt = 0;
+        let (mut attempt, mut hold) = (0, hold.map(Hold::until_heard));
         loop {
+            let (mut used, mut begun) = (Tokens::default(), false);
             let heard = || {
-                primer.take().into_iter().for_each(|mut primed| *primed = true);
+                begun = true;
+                drop(hold.take());
                 self.progress.heard(&leg.name);
             };
-            let setback =
-                match http::attempt(&self.egress, endpoint, &call, &mut reservation.used, heard)
-                    .await
-                {
-                    Ok(reply) => return Ok(reply),
-                    Err(setback) => setback,
-                };
+            let outcome = http::attempt(&self.egress, endpoint, &call, &mut used, heard).await;
+            // A reply that broke off is paid for too, though nobody counted it.
+            if begun && used == Tokens::default() {
+                used = Tokens::estimated(request, outcome.as_ref().ok());
+            }
+            reservation.used += used;
+            let setback = match outcome {
+                Ok(reply) => return Ok(reply),
+                Err(setback) => setback,
+            };
             attempt += 1;
-            // Others would only meet the same fault one after another.
-            let delay = setback
-                .delay(attempt)
-                .inspect_err(|_| primer.iter_mut().for_each(|primed| **primed = true))?;
+            let left = leg.deadline.map_or(Duration::MAX, |deadline| deadline - Instant::now());
+            let delay = setback.delay(attempt, left)?;
+            reservation.renew()?;
             self.progress.trace(
                 &leg.name,
                 format!("attempt {attempt} failed; retrying in {:.1} s", delay.as_secs_f64()),

@@ -7,12 +7,30 @@ use super::provider::Endpoint;
 use super::retry::{self, Setback};
 use super::wire::{self, Call};
 use super::{Failure, LARGEST_RESPONSE, Reply, Tokens};
+use crate::domain::one_line;
 use crate::error::ErrorKind;
+use crate::files;
 use crate::net::{Egress, root_cause};
 
 /// `heard` is called whenever part of a successful response arrives. `used` is set even where the
 /// reply is of no use, since it is paid for all the same.
 pub(super) async fn attempt(
+    egress: &Egress,
+    endpoint: &Endpoint,
+    call: &Call<'_>,
+    used: &mut Tokens,
+    heard: impl FnMut(),
+) -> Result<Reply, Setback> {
+    let presentable = |why: String| {
+        // Servers echo the key. A stand-in of a few letters would be found in ordinary words.
+        let key = endpoint.key.iter().filter(|key| key.len() >= 8);
+        let why = one_line(&key.fold(why, |why, key| why.replace(key, "(the key)")), 340);
+        retry::remedy(&why).map_or_else(|| why.clone(), |remedy| format!("{why}; {remedy}"))
+    };
+    post(egress, endpoint, call, used, heard).await.map_err(|setback| setback.reworded(presentable))
+}
+
+async fn post(
     egress: &Egress,
     endpoint: &Endpoint,
     call: &Call<'_>,
@@ -39,7 +57,8 @@ pub(super) async fn attempt(
         Setback::Passing(format!("the connection broke: {}", root_cause(&cause)), None)
     };
     while let Some(chunk) = response.chunk().await.map_err(broke)? {
-        if status.is_success() {
+        // Routers send comments to keep the line open while the model has not begun.
+        if status.is_success() && chunk.contains(&b'{') {
             heard();
         }
         bytes.extend_from_slice(&chunk);
@@ -50,10 +69,8 @@ pub(super) async fn attempt(
             )));
         }
     }
-    let text = String::from_utf8_lossy(&bytes);
+    let text = files::decode(&bytes);
     if !status.is_success() {
-        let text =
-            endpoint.key.iter().fold(text.into_owned(), |text, key| text.replace(key, "(the key)"));
         return Err(retry::of_status(status.as_u16(), response.headers(), &text));
     }
     let whole = wire::whole_response(format, &text)?;

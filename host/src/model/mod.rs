@@ -7,6 +7,7 @@ mod conversation;
 mod exchange;
 mod gateway;
 mod http;
+mod priming;
 mod provider;
 mod retry;
 mod transcript;
@@ -109,7 +110,7 @@ impl Request {
 
     pub fn bytes(&self) -> usize {
         let turns = self.turns.iter().map(|turn| match turn {
-            Turn::Model(reply) => reply.text.len() + reply.calls.len() * 200,
+            Turn::Model(reply) => reply.raw.to_string().len(),
             Turn::Results(results) => results.iter().map(|(_, result)| result.len()).sum(),
             Turn::User(text) => text.len(),
         });

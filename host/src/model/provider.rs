@@ -76,17 +76,17 @@ impl Provider {
             None => Route::Http(Box::new(Endpoint::new(name, &settings, need_key)?)),
         };
         let context_tokens = settings.context_tokens.unwrap_or(128_000);
-        if context_tokens < 4096 {
-            return Err(Error::input(format!(
-                "provider `{name}`: `context-tokens` must be at least 4096"
-            )));
-        }
         Ok(Provider {
             concurrency: settings.concurrency.or(matches!(route, Route::Command(_)).then_some(4)),
-            cache: settings.cache.unwrap_or(false) && matches!(route, Route::Http(_)),
+            // Every server of the Messages API knows the mark, and none caches without it.
+            cache: settings.cache.unwrap_or(settings.api == Some(Api::Messages))
+                && matches!(route, Route::Http(_)),
             route,
             context_tokens,
-            output_tokens: settings.output_tokens.unwrap_or(16_000.min(context_tokens / 4)),
+            output_tokens: settings
+                .output_tokens
+                .unwrap_or(16_000.min(context_tokens / 4))
+                .min(context_tokens / 2),
             tools: settings.tools.unwrap_or(true),
             schema: settings.schema.unwrap_or(SchemaSupport::Enforced),
         })

@@ -7,7 +7,6 @@ use ring::rand::{SystemRandom, generate};
 use serde_json::Value;
 
 use super::Failure;
-use crate::domain::one_line;
 
 const MOST_ATTEMPTS: u32 = 4;
 /// A server that says how long to wait is taken at its word more often.
@@ -26,9 +25,24 @@ impl Setback {
         Setback::Final(Failure::Failed(why.into()))
     }
 
-    /// How long to wait after attempt number `attempt`, or the failure to report.
-    pub fn delay(self, attempt: u32) -> Result<Duration, Failure> {
+    /// The same setback, told in other words.
+    pub fn reworded(self, reword: impl FnOnce(String) -> String) -> Setback {
         match self {
+            Setback::Passing(why, wait) => Setback::Passing(reword(why), wait),
+            Setback::Final(Failure::Failed(why)) => Setback::failed(reword(why)),
+            Setback::Final(Failure::Fatal(why)) => Setback::Final(Failure::Fatal(reword(why))),
+            other => other,
+        }
+    }
+
+    /// How long to wait after attempt number `attempt`, or the failure to report. `left` is the
+    /// time until the deadline.
+    pub fn delay(self, attempt: u32, left: Duration) -> Result<Duration, Failure> {
+        match self {
+            Setback::Passing(why, Some(wait)) if wait >= left => Err(Failure::Failed(format!(
+                "{why} (it asks to wait {} s, which is past the deadline)",
+                wait.as_secs()
+            ))),
             Setback::Passing(_, Some(wait)) if attempt < MOST_SCHEDULED_ATTEMPTS => Ok(wait),
             Setback::Passing(_, None) if attempt < MOST_ATTEMPTS => {
                 let [jitter] =
@@ -47,8 +61,9 @@ pub(super) fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Setback
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     // Gemini wraps its error in a list.
     let error = &json.get(0).unwrap_or(&json)["error"];
-    let said = error["message"].as_str().or(error.as_str()).unwrap_or(body);
-    let why = format!("the provider answered {status}: {}", one_line(said, 300));
+    let said = [&error["message"], error, &json["message"]].into_iter().find_map(Value::as_str);
+    let said = said.unwrap_or(body);
+    let why = format!("the provider answered {status}: {said}");
     let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
     let wait = seconds(header("retry-after-ms"), 1e3)
         .or_else(|| seconds(header("retry-after"), 1.0))
@@ -67,6 +82,27 @@ pub(super) fn of_status(status: u16, headers: &HeaderMap, body: &str) -> Setback
         (_, Some("true")) | (408 | 409 | 429 | 500.., _) => Setback::Passing(why, wait),
         _ => Setback::failed(why),
     }
+}
+
+/// The provider's setting that a refusal seems to ask for. Servers word these freely.
+pub(super) fn remedy(why: &str) -> Option<&'static str> {
+    const REMEDIES: [(&[&str], &str); 3] = [
+        (
+            &["context length", "context size", "context window", "prompt is too long"],
+            "set the provider's `context-tokens` to the model's context size",
+        ),
+        (
+            &["tool choice", "tool_choice", "support tools", "tools param"],
+            "set the provider's `tools = false`",
+        ),
+        (
+            &["response_format", "json_schema", "output_config"],
+            "set the provider's `schema` to \"json\" or \"off\"",
+        ),
+    ];
+    let why = why.to_ascii_lowercase();
+    let fits = |words: &[&str]| words.iter().any(|words| why.contains(words));
+    REMEDIES.iter().find(|(words, _)| fits(words)).map(|(_, remedy)| *remedy)
 }
 
 /// An error that followed a 200.

@@ -68,10 +68,23 @@ impl Run {
         })
     }
 
-    /// A run that has not ended and has missed two heartbeats was killed.
+    /// A run that has not ended was killed if its process is gone or it missed two heartbeats.
     pub fn is_active(&self) -> bool {
         let recent = |event: &Stamped<Event>| event.at + HEARTBEAT * 5 / 2 > Timestamp::now();
-        self.outcome().is_none() && self.events.last().is_some_and(recent)
+        self.outcome().is_none() && self.events.last().is_some_and(recent) && self.has_process()
+    }
+
+    /// A run's name ends in the id of its process.
+    #[cfg(unix)]
+    fn has_process(&self) -> bool {
+        use rustix::process::{Pid, test_kill_process};
+        let id = self.name.rsplit('-').next().and_then(|id| Pid::from_raw(id.parse().ok()?));
+        id.is_none_or(|id| test_kill_process(id) != Err(rustix::io::Errno::SRCH))
+    }
+
+    #[cfg(not(unix))]
+    fn has_process(&self) -> bool {
+        true
     }
 
     pub fn steps(&self) -> Vec<Stamped<Step>> {

@@ -1,7 +1,5 @@
 //! Chat Completions, as OpenAI defined it and most other servers speak it.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Value, json};
 
 use super::{Call, Format, append, arguments, count, cut_off, items, refused, text, unknown_stop};
@@ -45,13 +43,14 @@ impl Format for Chat {
 
     fn assemble(&self, events: Vec<Value>) -> Option<Value> {
         let (mut response, mut message) = (json!({}), json!({"role": "assistant", "content": ""}));
-        let (mut calls, mut finish) = (BTreeMap::new(), None);
+        let (mut calls, mut finish) = (Vec::new(), None);
         for event in &events {
             for field in ["model", "usage"].into_iter().filter(|field| !event[field].is_null()) {
                 response[field] = event[field].clone();
             }
             let choice = &event["choices"][0];
-            finish = choice["finish_reason"].as_str().or(finish);
+            finish =
+                choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()).or(finish);
             for (field, piece) in choice["delta"].as_object().into_iter().flatten() {
                 match field.as_str() {
                     "tool_calls" => items(piece).for_each(|piece| add_call(&mut calls, piece)),
@@ -61,7 +60,7 @@ impl Format for Chat {
             }
         }
         if !calls.is_empty() {
-            message["tool_calls"] = calls.into_values().collect();
+            message["tool_calls"] = calls.into_iter().map(|(_, call)| call).collect();
         }
         response["choices"] = json!([{"message": message, "finish_reason": finish?}]);
         Some(response)
@@ -90,15 +89,27 @@ impl Format for Chat {
     }
 }
 
-/// Some servers send each call whole and number none.
-fn add_call(calls: &mut BTreeMap<u64, Value>, piece: &Value) {
-    let index = piece["index"].as_u64().unwrap_or(calls.len() as u64);
-    let call = calls.entry(index).or_insert_with(|| json!({"type": "function", "function": {}}));
+/// Some servers number no call, and some give all the same number: a new id starts a new call.
+fn add_call(calls: &mut Vec<(Option<u64>, Value)>, piece: &Value) {
+    let (index, id) = (piece["index"].as_u64(), text(&piece["id"]));
+    let is_named = !text(&piece["function"]["name"]).is_empty();
+    let continued = calls.iter().rposition(|(number, call)| match id {
+        "" => *number == index && (index.is_some() || !is_named),
+        _ => *number == index && call["id"] == id,
+    });
+    let at = continued.unwrap_or_else(|| {
+        calls.push((index, json!({"type": "function", "function": {"arguments": ""}})));
+        calls.len() - 1
+    });
+    let call = &mut calls[at].1;
     for (field, value) in piece.as_object().into_iter().flatten() {
         match field.as_str() {
-            "function" => ["name", "arguments"]
-                .into_iter()
-                .for_each(|part| append(&mut call[field][part], &value[part])),
+            "function" => {
+                append(&mut call[field]["arguments"], &value["arguments"]);
+                if is_named {
+                    call[field]["name"] = value["name"].clone();
+                }
+            }
             _ if field == "index" || value.is_null() || value == "" => {}
             _ => call[field] = value.clone(),
         }

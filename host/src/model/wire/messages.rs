@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Call, Format, append, arguments, count, cut_off, items, refused, text, unknown_stop};
+use super::{
+    Call, Format, MOST_MARKS, append, arguments, count, cut_off, items, refused, text, unknown_stop,
+};
 use crate::config::SchemaSupport;
 use crate::model::retry::Setback;
 use crate::model::{Reply, Request, Tokens, ToolCall, Turn};
@@ -17,9 +19,7 @@ impl Format for Messages {
         let question =
             json!({"role": "user", "content": marked_blocks(request, call.provider.cache)});
         let turns = request.turns.iter().map(|turn| match turn {
-            // An assistant turn may not be empty.
-            Turn::Model(reply) if items(&reply.raw).next().is_none() => json!({"role": "assistant", "content": "(nothing)"}),
-            Turn::Model(reply) => json!({"role": "assistant", "content": reply.raw}),
+            Turn::Model(reply) => json!({"role": "assistant", "content": replayed(&reply.raw)}),
             Turn::User(text) => json!({"role": "user", "content": text}),
             Turn::Results(results) => {
                 let block = |(call, result): &(ToolCall, String)| json!({"type": "tool_result", "tool_use_id": call.id, "content": result});
@@ -131,11 +131,20 @@ impl Format for Messages {
     }
 }
 
-/// The shared blocks, each with a cache mark if `mark`, and then the request's own.
+/// The API sends empty text blocks and empty turns, but takes neither back.
+fn replayed(content: &Value) -> Value {
+    let is_empty =
+        |block: &Value| block["type"] == "text" && text(&block["text"]).trim().is_empty();
+    let blocks: Vec<_> = items(content).filter(|block| !is_empty(block)).collect();
+    if blocks.is_empty() { json!("(nothing)") } else { json!(blocks) }
+}
+
+/// The shared blocks, with cache marks if `mark`, and then the request's own.
 pub(super) fn marked_blocks(request: &Request, mark: bool) -> Value {
-    let shared = request.shared.iter().map(|block| match mark {
-        true => json!({"type": "text", "text": block, "cache_control": {"type": "ephemeral"}}),
-        false => json!({"type": "text", "text": block}),
-    });
+    let shared =
+        request.shared.iter().enumerate().map(|(index, block)| match mark && index < MOST_MARKS {
+            true => json!({"type": "text", "text": block, "cache_control": {"type": "ephemeral"}}),
+            false => json!({"type": "text", "text": block}),
+        });
     shared.chain([json!({"type": "text", "text": request.own})]).collect()
 }

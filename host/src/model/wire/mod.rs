@@ -12,6 +12,9 @@ use super::{Provider, Reply, Request, Tokens};
 use crate::config::Api;
 use crate::domain::one_line;
 
+/// Providers refuse a request with more cache marks.
+const MOST_MARKS: usize = 4;
+
 /// A request, for one model.
 pub(super) struct Call<'a> {
     pub request: &'a Request,
@@ -64,8 +67,7 @@ pub(super) fn whole_response(format: &dyn Format, body: &str) -> Result<Value, S
     }
     if events.is_empty() {
         return Err(Setback::failed(format!(
-            "the server sent no answer in this API's format: {}",
-            one_line(body, 120)
+            "the server sent no answer in this API's format: {body}"
         )));
     }
     plain
@@ -104,7 +106,9 @@ fn arguments(value: &Value) -> Value {
 }
 
 fn cut_off() -> Setback {
-    Setback::failed("the answer was cut off at the output limit")
+    Setback::failed(
+        "the answer was cut off at the output limit (the provider's `output-tokens`, or what the budget left)",
+    )
 }
 
 fn refused() -> Setback {

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Format, arguments, count, cut_off, items, refused, text, unknown_stop};
+use super::{
+    Call, Format, MOST_MARKS, arguments, count, cut_off, items, refused, text, unknown_stop,
+};
 use crate::config::SchemaSupport;
 use crate::domain::Digest;
 use crate::model::retry::Setback;
@@ -14,7 +16,7 @@ impl Format for Responses {
     fn body(&self, call: &Call) -> Value {
         let request = call.request;
         let mark = call.provider.cache && takes_breakpoints(call.model);
-        let shared = request.shared.iter().map(|block| match mark {
+        let shared = request.shared.iter().enumerate().map(|(index, block)| match mark && index < MOST_MARKS {
             true => json!({"type": "input_text", "text": block, "prompt_cache_breakpoint": {"mode": "explicit"}}),
             false => json!({"type": "input_text", "text": block}),
         });
