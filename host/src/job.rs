@@ -44,11 +44,8 @@ pub struct Job {
 impl Job {
     pub fn prepare(home: &Home, order: Order) -> Result<Job> {
         let Order { workspace, selection, .. } = &order;
-        let raw = Raw::read(workspace, selection)?;
-        let steering = match &order.config_from {
-            Some(revision) => Steering::of_revision(workspace, revision)?,
-            None => Steering::for_subject(workspace, &raw)?,
-        };
+        let mut raw = Raw::read(workspace, selection)?;
+        let steering = Steering::choose(workspace, &mut raw, order.config_from.as_deref())?;
         let config = Layers::read(home, &steering)?.overridden(&order.overrides)?.config()?;
         let outputs = order
             .outputs
