@@ -16,7 +16,8 @@ pub const COMPILE_COMMAND: &str = "compile-confined";
 
 /// A Python or JavaScript lens needs about a quarter of this.
 const MEMORY_BYTES: u64 = 2 << 30;
-const TIME: Duration = Duration::from_secs(150);
+/// In a debug build of prism, the compiler is about ten times slower.
+const TIME: Duration = Duration::from_secs(if cfg!(debug_assertions) { 1_500 } else { 150 });
 /// Memory use grows with the threads, and the limit should mean the same on every machine.
 const MOST_THREADS: usize = 4;
 
