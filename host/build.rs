@@ -1,5 +1,6 @@
-//! The built-in lenses are embedded, so a change to any of them must rebuild the binary.
+//! These folders are embedded whole, so a new or changed file in them must rebuild the binary.
 
 fn main() {
     println!("cargo::rerun-if-changed=lenses/dist");
+    println!("cargo::rerun-if-changed=sdk");
 }

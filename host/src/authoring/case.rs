@@ -1,15 +1,15 @@
 //! A lens case: a small change with its expected results marked in place.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
-use std::sync::LazyLock;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
 use crate::domain::{RepoPath, Side, Span};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::subject::Raw;
+use crate::subject::{Filter, Raw, Snapshot};
 
 static MARK: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"[ \t]*(?:\{/\*|\{#|<!--|/\*|//|--|#)[ \t]*(expect|harmless):[ \t]*([a-z][a-z0-9-]*(?:[ \t]*,[ \t]*[a-z][a-z0-9-]*)*)(?:[ \t]+(?:\*/\}?|#\}|-->))?[ \t]*$";
@@ -18,6 +18,24 @@ static MARK: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A rule's id, or `lead`, on one line.
 pub(super) type Marks = BTreeSet<(Span, String)>;
+
+/// The cases in `folder`, in order. Hidden files are the system's and the editor's.
+pub fn case_paths(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let shown = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut paths: Vec<_> = shown.map(|entry| entry.path()).collect();
+    paths.sort();
+    if paths.is_empty() {
+        return Err(Error::input(format!("there are no cases in {}", folder.display())).help(
+            "put a source file there, with `# expect: RULE` after a line that must be found",
+        ));
+    }
+    Ok(paths)
+}
+
+pub fn subject_of_case(path: &Path) -> Result<Arc<Snapshot>> {
+    Ok(Case::read(path)?.subject())
+}
 
 #[derive(Default)]
 pub(super) struct Case {
@@ -50,8 +68,9 @@ impl Case {
         Ok(case)
     }
 
-    pub fn subject(&self) -> Raw {
-        Raw::of_case(self.before.clone(), self.after.clone())
+    pub fn subject(&self) -> Arc<Snapshot> {
+        let raw = Raw::of_case(self.before.clone(), self.after.clone());
+        Arc::new(Snapshot::new(raw, &Filter::default()))
     }
 
     fn read_tree(&mut self, root: &Path, side: Side) -> Result<()> {

@@ -2,18 +2,48 @@
 
 use std::collections::BTreeMap;
 
-use super::Lens;
-use crate::error::Result;
+use super::{BUILT_IN, Lens, Manifest, Origin, RULES_RUNNER, package};
+use crate::error::{Error, Result};
 use crate::subject::Steering;
 
-/// The repository's house lenses.
-pub(super) fn lenses(_: &Steering) -> Result<Vec<Lens>> {
-    Ok(Vec::new())
+const FOLDER: &str = ".prism/lenses";
+
+/// The setting in which a lens finds its own manifest. Packed rules lenses rely on the name.
+const MANIFEST_SETTING: &str = "prism:manifest";
+
+/// The repository's house lenses. They are its own configuration, so they get what they ask for.
+pub(super) fn lenses(steering: &Steering) -> Result<Vec<Lens>> {
+    let lens = |origin: &str, text: &str| {
+        let component = runner(origin, &Manifest::parse(origin, text)?)?;
+        Lens::new(origin, package::pack(component, text)?.into(), Origin::House)
+    };
+    steering.within(FOLDER, "toml").map(|(path, text)| lens(path.as_str(), text)).collect()
+}
+
+/// The component that runs `manifest`, unless some of it would silently do nothing there.
+pub fn runner(origin: &str, manifest: &Manifest) -> Result<&'static [u8]> {
+    if let Some(rule) = manifest.rules.iter().find(|rule| rule.pattern.is_none()) {
+        return Err(Error::input(format!("{origin}: the rule `{}` has no `match`", rule.id))
+            .help("a rules lens needs `match.regex` or `match.syntax` in each rule"));
+    }
+    if !manifest.has_rules_keys() && manifest.questions.is_empty() && manifest.red_lines.is_empty()
+    {
+        return Err(Error::input(format!("{origin} checks nothing and asks nothing"))
+            .help("add [[rules]], `questions` or `red-lines`"));
+    }
+    let file = BUILT_IN.get_file(RULES_RUNNER);
+    Ok(file.ok_or_else(|| Error::aborted("prism was built without rules.wasm"))?.contents())
 }
 
 impl Lens {
+    /// A lens that its author has just packed, with all that it asks for.
+    pub fn unreleased(origin: &str, packed: Vec<u8>) -> Result<Lens> {
+        Lens::new(origin, packed.into(), Origin::Trial)
+    }
+
     /// The settings, as JSON, that come with the lens itself rather than from configuration.
     pub fn own_settings(&self) -> BTreeMap<String, String> {
-        BTreeMap::new()
+        let manifest = serde_json::to_string(&self.manifest).expect("a manifest is plain data");
+        BTreeMap::from([(MANIFEST_SETTING.to_owned(), manifest)])
     }
 }

@@ -1,8 +1,11 @@
 //! `lens.toml`.
 
+mod pattern;
+
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Class, Globs, Kind, Phase, Tier};
+use self::pattern::{LeadRule, Pattern};
+use crate::domain::{Class, Globs, Kind, Phase, Severity, Tier};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::subject::File;
@@ -36,6 +39,12 @@ pub struct Manifest {
     pub asks: Powers,
     #[serde(default)]
     pub rules: Vec<Rule>,
+    /// A rules lens's instructions to the model. Other lenses build theirs in code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+    /// Where a rules lens points the model.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub leads: Vec<LeadRule>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -74,6 +83,40 @@ pub struct Rule {
     pub description: String,
     #[serde(default)]
     pub red_line: bool,
+    /// Where the rule of a rules lens fires. The fields below say what it then reports.
+    #[serde(rename = "match", skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<Pattern>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    severity: Option<Severity>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    detail: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<String>,
+    /// What should stand in place of the matched text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replace: Option<String>,
+}
+
+impl Rule {
+    fn validate(&self) -> Result<(), String> {
+        let words = [&self.title, &self.detail, &self.fix, &self.replace];
+        match &self.pattern {
+            _ if self.id == "lead" => Err("cases use that id to mark a lead".into()),
+            None if self.severity.is_some() || words.iter().any(|word| word.is_some()) => {
+                Err("it says what to report, but has no `match`".into())
+            }
+            None => Ok(()),
+            Some(_) if self.severity.is_none() => {
+                Err("it needs a `severity`: info, minor, major or critical".into())
+            }
+            Some(pattern) if self.replace.is_some() && pattern.is_on_old_side() => {
+                Err("`replace` cannot mend a line that was removed".into())
+            }
+            Some(pattern) => pattern.validate(),
+        }
+    }
 }
 
 impl Manifest {
@@ -94,7 +137,24 @@ impl Manifest {
         if !(0.0..=100.0).contains(&manifest.asks.weight) {
             return invalid("`weight` must be from 0 to 100".into());
         }
+        for rule in &manifest.rules {
+            if let Err(why) = rule.validate() {
+                return invalid(format!("the rule `{}`: {why}", rule.id));
+            }
+        }
+        for (number, lead) in (1..).zip(&manifest.leads) {
+            if let Err(why) = lead.pattern.validate() {
+                return invalid(format!("lead {number}: {why}"));
+            }
+        }
         Ok(manifest)
+    }
+
+    /// Whether it has keys that only the runner of rules lenses acts on.
+    pub fn has_rules_keys(&self) -> bool {
+        self.prompt.is_some()
+            || !self.leads.is_empty()
+            || self.rules.iter().any(|rule| rule.pattern.is_some())
     }
 
     pub fn rule(&self, id: &str) -> Option<&Rule> {

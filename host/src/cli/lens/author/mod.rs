@@ -1,23 +1,51 @@
 //! Writing a lens.
 
+mod build;
+mod new;
 mod pack;
+mod run;
 mod test;
 
-use crate::cli::Exit;
+use std::sync::Arc;
+
+use crate::authoring::Draft;
+use crate::catalog::{Catalog, Lens};
+use crate::cli::{Exit, output};
 use crate::error::Result;
 use crate::home::Home;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Run a lens on its cases
+    /// Start a lens in a new folder, from a working example
+    New(new::Args),
+    /// Compile a lens
+    Build(build::Args),
+    /// Run a lens on its cases, building it if need be
     Test(test::Args),
-    /// Make one file of a compiled lens and its manifest
+    /// Show a lens's findings, leads, log, fuel and prompt for one subject
+    Run(Box<run::Args>),
+    /// Make the one file that others install
     Pack(pack::Args),
 }
 
 pub fn run(home: &Home, command: Command) -> Result<Exit> {
     match command {
+        Command::New(args) => new::run(args),
+        Command::Build(args) => build::run(home, args),
         Command::Test(args) => test::run(home, args),
-        Command::Pack(args) => pack::run(args),
+        Command::Run(args) => run::run(home, *args),
+        Command::Pack(args) => pack::run(home, args),
     }
+}
+
+/// The lens that a draft's sources stand for.
+fn current(draft: &Draft) -> Result<Arc<Lens>> {
+    if draft.is_built_in()? {
+        output::note(&format!(
+            "using the built-in `{}`, as compiled into prism",
+            draft.manifest.name
+        ));
+        return Ok(Catalog::built_in()?.get(&draft.manifest.name)?.clone());
+    }
+    build::lens(draft, false)
 }

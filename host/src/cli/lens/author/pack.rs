@@ -2,33 +2,34 @@
 
 use std::path::PathBuf;
 
-use crate::catalog::{Manifest, package};
+use super::build;
+use crate::authoring::Draft;
 use crate::cli::{Exit, output};
 use crate::domain::Digest;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::home::Home;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The lens's folder, with lens.toml
+    /// The lens's folder, or a file of rules
     #[arg(default_value = ".")]
-    folder: PathBuf,
-    /// The compiled component or core module
+    lens: PathBuf,
+    /// Pack this component or core module, from any toolchain, instead of building one
     #[arg(long, value_name = "FILE")]
-    component: PathBuf,
+    component: Option<PathBuf>,
     /// [default: NAME.wasm in the lens's folder]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
-    let manifest_file = args.folder.join("lens.toml");
-    let text = files::read_text(&manifest_file)?;
-    let manifest = Manifest::parse(&manifest_file.display().to_string(), &text)?;
-    let wasm = std::fs::read(&args.component)
-        .map_err(|cause| Error::file("read", &args.component, cause))?;
-    let packed = package::pack(&wasm, &text)?;
-    let file = args.output.unwrap_or_else(|| args.folder.join(format!("{}.wasm", manifest.name)));
+pub fn run(home: &Home, args: Args) -> Result<Exit> {
+    let draft = Draft::open(&args.lens)?;
+    let packed = match &args.component {
+        Some(file) => draft.pack_file(file)?,
+        None => build::checked(home, &draft, false)?.component.to_vec(),
+    };
+    let file = args.output.unwrap_or(draft.packed_file);
     files::replace(&file, &packed).map_err(|cause| Error::file("write", &file, cause))?;
     output::print(&format!("{}  {}", Digest::of(&packed), file.display()))?;
     Ok(Exit::Passed)

@@ -2,34 +2,30 @@
 
 use std::path::PathBuf;
 
-use crate::authoring::run_suite;
-use crate::catalog::{Catalog, Lens, Manifest};
+use crate::authoring::{Bench, Draft, run_suite};
+use crate::catalog::Lens;
 use crate::cli::{Exit, output};
 use crate::domain::count;
 use crate::error::Result;
-use crate::files;
 use crate::home::Home;
-use crate::sandbox::Sandbox;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The lens's folder, with lens.toml and cases/
+    /// The lens's folder, with cases/; or NAME.toml, with NAME.cases/ beside it
     #[arg(default_value = ".")]
-    folder: PathBuf,
-    /// The packed lens to run [default: the built-in lens of that name]
+    lens: PathBuf,
+    /// Test this component or core module, from any toolchain, instead of building one
     #[arg(long, value_name = "FILE")]
     component: Option<PathBuf>,
 }
 
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
-    let manifest_file = args.folder.join("lens.toml");
-    let manifest =
-        Manifest::parse(&manifest_file.display().to_string(), &files::read_text(&manifest_file)?)?;
+    let draft = Draft::open(&args.lens)?;
     let lens = match &args.component {
-        Some(file) => Lens::on_trial(file)?.into(),
-        None => Catalog::built_in()?.get(&manifest.name)?.clone(),
+        Some(file) => Lens::unreleased(&draft.manifest.name, draft.pack_file(file)?)?.into(),
+        None => super::current(&draft)?,
     };
-    let suite = run_suite(&Sandbox::new(home)?, &lens, &args.folder.join("cases"))?;
+    let suite = run_suite(&Bench::new(home, lens)?, &draft.cases)?;
     let failed: Vec<_> = suite.cases.iter().filter(|(_, problems)| !problems.is_empty()).collect();
     for (name, problems) in &failed {
         output::print(&format!("FAILED {name}\n  {}", problems.join("\n  ")))?;
@@ -37,7 +33,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     suite.gaps.iter().try_for_each(|gap| output::print(&format!("MISSING {gap}")))?;
     output::print(&format!(
         "{}: {} of {} passed",
-        lens.name(),
+        draft.manifest.name,
         suite.cases.len() - failed.len(),
         count(suite.cases.len(), "case")
     ))?;

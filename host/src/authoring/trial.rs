@@ -1,0 +1,97 @@
+//! One run of a lens outside a review, for its author.
+
+use std::sync::Arc;
+
+use crate::catalog::Lens;
+use crate::config::Tuning;
+use crate::domain::Sources;
+use crate::error::{Error, Result};
+use crate::home::Home;
+use crate::sandbox::{
+    Assignment, Call, CheckFinding, Checked, Limits, Loaded, Outcome, Prompted, Sandbox,
+};
+use crate::subject::{Filter, Raw, Snapshot, View};
+
+/// A lens that is loaded and ready to be tried.
+pub struct Bench {
+    pub lens: Arc<Lens>,
+    loaded: Loaded,
+}
+
+pub struct Trial {
+    pub view: View,
+    /// The files that trigger the lens. With none, a review would skip it.
+    pub paths: Vec<String>,
+    pub checked: Outcome<Checked>,
+    pub prompted: Outcome<Prompted>,
+    /// The fuel that each of the two calls had.
+    pub most_fuel: u64,
+}
+
+impl Bench {
+    pub fn new(home: &Home, lens: Arc<Lens>) -> Result<Bench> {
+        let loaded = lens
+            .load(&Sandbox::new(home)?)
+            .map_err(|fault| Error::input(format!("{}: {fault}", lens.name())))?;
+        Ok(Bench { lens, loaded })
+    }
+
+    pub fn run(&self, snapshot: &Arc<Snapshot>, tuning: &Tuning, intent: Option<&str>) -> Trial {
+        let manifest = &self.lens.manifest;
+        let view = View::new(snapshot, self.lens.grants.read.clone());
+        let triggered = view.files().filter(|file| manifest.triggers.match_file(file));
+        let paths: Vec<_> = triggered.map(|file| file.path.to_string()).collect();
+        let settings =
+            tuning.settings.iter().map(|(name, value)| (name.clone(), value.to_string()));
+        let call = Call {
+            view: view.clone(),
+            rules: manifest.rules.iter().map(|rule| rule.id.clone()).collect(),
+            settings: settings.chain(self.lens.own_settings()).collect(),
+            limits: Limits::for_subject(snapshot.bytes()),
+            eager: true,
+        };
+        let checked = self.loaded.check(&call);
+        let tuned = |own: &[String], instead: &Option<Vec<String>>, extra: &[String]| {
+            [instead.as_deref().unwrap_or(own), extra].concat()
+        };
+        let assignment = Assignment {
+            questions: tuned(&manifest.questions, &tuning.questions, &tuning.extra_questions),
+            red_lines: tuned(&manifest.red_lines, &tuning.red_lines, &tuning.extra_red_lines),
+            intent: intent.map(str::to_owned),
+            paths: paths.clone(),
+            checked: checked.value.clone(),
+            prior: Vec::new(),
+        };
+        // As in a review, a lens whose checks failed is not asked for a prompt.
+        let prompted = match checked.fault {
+            None => self.loaded.prompt(&call, assignment),
+            Some(_) => Outcome::default(),
+        };
+        Trial { view, paths, checked, prompted, most_fuel: call.limits.fuel }
+    }
+
+    /// Runs the lens on no files, which is enough to compile each pattern of a rules lens.
+    pub fn check_patterns(&self) -> Result<()> {
+        let nothing = Raw::of_case(Default::default(), Default::default());
+        let snapshot = Arc::new(Snapshot::new(nothing, &Filter::default()));
+        match self.run(&snapshot, &Tuning::default(), None).fault() {
+            Some(fault) => Err(Error::input(format!("{}: {fault}", self.lens.name()))),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Trial {
+    pub fn fault(&self) -> Option<String> {
+        self.checked.fault.as_ref().or(self.prompted.fault.as_ref()).map(ToString::to_string)
+    }
+
+    pub fn log(&self) -> impl Iterator<Item = &String> {
+        self.checked.log.iter().chain(&self.prompted.log)
+    }
+
+    /// Whether a review would count the finding: it or its cause is at a changed line.
+    pub fn counts(&self, finding: &CheckFinding) -> bool {
+        [&finding.at].into_iter().chain(&finding.cause).any(|at| self.view.in_change(at))
+    }
+}

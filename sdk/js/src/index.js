@@ -1,0 +1,19 @@
+// Write a prism lens in JavaScript or TypeScript.
+//
+// A lens is a lens.toml, a prompt.md, and a lens.js or lens.ts that exports `check(review)`.
+// To build its own prompt, it also exports `prompt(subject, assignment, role)`, where `role` is
+// the text of prompt.md. Either may be async.
+
+export { Failure, log, setting } from "./host.js";
+export { Assignment, compose, onlyOnLeads } from "./prompt.js";
+export { Review, Rule, Subject } from "./review.js";
+export { Search } from "./search.js";
+
+/** @typedef {import("./types.js").File} File */
+/** @typedef {import("./types.js").Finding} Finding */
+/** @typedef {import("./types.js").Hit} Hit */
+/** @typedef {import("./types.js").Lead} Lead */
+/** @typedef {import("./types.js").PriorFinding} PriorFinding */
+/** @typedef {import("./types.js").Severity} Severity */
+/** @typedef {import("./types.js").Side} Side */
+/** @typedef {import("./types.js").Span} Span */
