@@ -75,6 +75,7 @@ pub(super) fn js(draft: &Draft) -> Result<PathBuf> {
     let output = draft.built("new.wasm");
     Tool::preferring(draft, "node_modules/.bin", "jco", GET_JS)
         .args(["componentize", "build/entry.js", "--bundle", "--wit", "prism-sdk/wit"])
+        .args(["--bundle-config", "prism-sdk/js/bundle.config.js"])
         .args(["--world-name", "lens", "--disable", "http", "fetch-event", "--out"])
         .args([&output])
         .run()?;

@@ -1,6 +1,6 @@
 // Finds HTTP requests that can hang or fail unseen.
 
-import { Rule } from "#prism-lens";
+import { Rule } from "prism-lens";
 
 const noTimeout = new Rule({
   id: "no-timeout",
@@ -20,7 +20,7 @@ const statusCheckRemoved = new Rule({
 
 const verbs = ["get", "post", "put", "patch", "delete"];
 
-/** @param {import("#prism-lens").Review} review */
+/** @param {import("prism-lens").Review} review */
 export function check(review) {
   const added = review.added().globs("*.py").production();
 

@@ -1,10 +1,8 @@
 //! `prism lens build`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use crate::authoring::{Bench, Draft, Language};
-use crate::catalog::Lens;
 use crate::cli::{Exit, output};
 use crate::error::Result;
 use crate::home::Home;
@@ -17,23 +15,20 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
-    let lens = checked(home, &Draft::open(&args.lens)?, true)?;
-    let size = lens.component.len().div_ceil(1024);
-    output::print(&format!("{}: built, {size} KiB", lens.name()))?;
+    let draft = Draft::open(&args.lens)?;
+    let size = packed(home, &draft, true)?.len().div_ceil(1024);
+    output::print(&format!("{}: built, {size} KiB", draft.manifest.name))?;
     Ok(Exit::Passed)
 }
 
-pub(super) fn lens(draft: &Draft, force: bool) -> Result<Arc<Lens>> {
-    let name = &draft.manifest.name;
-    let packed = draft.build(force, || output::note(&format!("building {name}")))?;
-    Ok(Arc::new(Lens::unreleased(name, packed)?))
+pub(super) fn packed(home: &Home, draft: &Draft, force: bool) -> Result<Vec<u8>> {
+    // No compiler looks at the patterns of a rules lens, so they are tried.
+    if draft.language == Language::Rules {
+        Bench::new(home, super::current(draft)?)?.check_patterns()?;
+    }
+    draft.build(force, || announce(draft))
 }
 
-/// Like [`lens`]. No compiler has looked at the patterns of a rules lens, so they are tried.
-pub(super) fn checked(home: &Home, draft: &Draft, force: bool) -> Result<Arc<Lens>> {
-    let lens = lens(draft, force)?;
-    if draft.language == Language::Rules {
-        Bench::new(home, lens.clone())?.check_patterns()?;
-    }
-    Ok(lens)
+pub(super) fn announce(draft: &Draft) {
+    output::note(&format!("building {}", draft.manifest.name));
 }

@@ -47,5 +47,5 @@ fn current(draft: &Draft) -> Result<Arc<Lens>> {
         ));
         return Ok(Catalog::built_in()?.get(&draft.manifest.name)?.clone());
     }
-    build::lens(draft, false)
+    draft.lens(|| build::announce(draft)).map(Arc::new)
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::build;
 use crate::authoring::Draft;
+use crate::catalog::package;
 use crate::cli::{Exit, output};
 use crate::domain::Digest;
 use crate::error::{Error, Result};
@@ -27,8 +28,10 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let draft = Draft::open(&args.lens)?;
     let packed = match &args.component {
         Some(file) => draft.pack_file(file)?,
-        None => build::checked(home, &draft, false)?.component.to_vec(),
+        None => build::packed(home, &draft, false)?,
     };
+    // What no one could install is refused here, where its author can mend it.
+    package::manifest(&draft.manifest.name, &packed)?;
     let file = args.output.unwrap_or(draft.packed_file);
     files::replace(&file, &packed).map_err(|cause| Error::file("write", &file, cause))?;
     output::print(&format!("{}  {}", Digest::of(&packed), file.display()))?;
