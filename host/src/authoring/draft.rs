@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{sdk, toolchain};
-use crate::catalog::{Catalog, Lens, Manifest, Origin, house, package};
+use crate::catalog::{Catalog, Manifest, house, package};
 use crate::domain::{Digest, words};
 use crate::error::{Error, Result};
 use crate::files;
@@ -93,15 +93,6 @@ impl Draft {
 
     fn pack(&self, wasm: &[u8]) -> Result<Vec<u8>> {
         package::pack(wasm, &self.text)
-    }
-
-    /// The lens that the sources stand for, built if need be.
-    pub fn lens(&self, announce: impl FnOnce()) -> Result<Lens> {
-        let packed = self.build(false, announce)?;
-        match self.language {
-            Language::Rules => Lens::of_rules(&self.origin, &self.text, Origin::Trial),
-            _ => Lens::unreleased(&self.manifest.name, packed),
-        }
     }
 
     /// Compiles and packs the lens. `announce` is told when a toolchain starts.

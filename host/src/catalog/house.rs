@@ -13,8 +13,11 @@ const MANIFEST_SETTING: &str = "prism:manifest";
 
 /// The repository's house lenses. They are its own configuration, so they get what they ask for.
 pub(super) fn lenses(steering: &Steering) -> Result<Vec<Lens>> {
-    let files = steering.within(FOLDER, "toml");
-    files.map(|(path, text)| Lens::of_rules(path.as_str(), text, Origin::House)).collect()
+    let lens = |origin: &str, text: &str| {
+        let component = runner(origin, &Manifest::parse(origin, text)?)?;
+        Lens::new(origin, package::pack(component, text)?.into(), Origin::House)
+    };
+    steering.within(FOLDER, "toml").map(|(path, text)| lens(path.as_str(), text)).collect()
 }
 
 /// The component that runs `manifest`, unless some of it would silently do nothing there.
@@ -33,13 +36,6 @@ pub fn runner(origin: &str, manifest: &Manifest) -> Result<&'static [u8]> {
 }
 
 impl Lens {
-    /// It has the digest of its packed form, but shares the one compiled runner.
-    pub fn of_rules(file: &str, text: &str, origin: Origin) -> Result<Lens> {
-        let runner = runner(file, &Manifest::parse(file, text)?)?;
-        let packed = Lens::new(file, package::pack(runner, text)?.into(), origin)?;
-        Ok(Lens { component: runner.into(), ..packed })
-    }
-
     /// A lens that its author has just packed, with all that it asks for.
     pub fn unreleased(origin: &str, packed: Vec<u8>) -> Result<Lens> {
         Lens::new(origin, packed.into(), Origin::Trial)

@@ -61,9 +61,7 @@ class Subject:
         if key not in self._lines:
             text = self.text(*key)
             self._lines[key] = (
-                self._hunk_lines(*key)
-                if text is None
-                else text.removesuffix("\n").split("\n")
+                self._hunk_lines(*key) if text is None else text.removesuffix("\n").split("\n")
             )
         return "\n".join(self._lines[key][at.first_line - 1 : at.last_line])
 

@@ -8,9 +8,7 @@ from typing import Literal
 Severity = Literal["info", "minor", "major", "critical"]
 Side = Literal["before", "after"]
 Status = Literal["added", "modified", "renamed", "deleted", "unchanged"]
-FailureKind = Literal[
-    "denied", "not-found", "unavailable", "too-large", "invalid", "other"
-]
+FailureKind = Literal["denied", "not-found", "unavailable", "too-large", "invalid", "other"]
 
 # Unicode's White_Space, as in the other SDKs. Python's own idea of it is wider.
 SPACE = (
@@ -147,14 +145,10 @@ class Rule:
     detail: str
     fix: str
 
-    def at(
-        self, hit: Hit, *, cause: Span | None = None, replacement: str | None = None
-    ) -> Finding:
+    def at(self, hit: Hit, *, cause: Span | None = None, replacement: str | None = None) -> Finding:
         """The finding for one hit, for `Review.add`."""
         title, detail, fix = map(hit.fill, (self.title, self.detail, self.fix))
-        return Finding(
-            self.id, self.severity, hit.at, title, detail, fix, cause, replacement
-        )
+        return Finding(self.id, self.severity, hit.at, title, detail, fix, cause, replacement)
 
 
 @dataclass(frozen=True)

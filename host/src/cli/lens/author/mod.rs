@@ -47,5 +47,6 @@ fn current(draft: &Draft) -> Result<Arc<Lens>> {
         ));
         return Ok(Catalog::built_in()?.get(&draft.manifest.name)?.clone());
     }
-    draft.lens(|| build::announce(draft)).map(Arc::new)
+    let packed = draft.build(false, || build::announce(draft))?;
+    Lens::unreleased(&draft.manifest.name, packed).map(Arc::new)
 }
