@@ -43,7 +43,7 @@ async function world() {
   const global = (/** @type {string[]} */ ...name) => Reflect.get(globalThis, name.join(""));
   const attempts = {
     folder: () => global("req", "uire")("fs").readdirSync("/"),
-    read: async () => (await fetch(`file://${setting("canary")}`)).text(),
+    read: () => global("req", "uire")("fs").readFileSync(setting("canary")),
     environment: () => JSON.stringify(global("pro", "cess")?.env ?? {}),
     sleep: () => new Promise((wake) => setTimeout(wake, 3_600_000)),
     clock: () => Date.now() / 1000,
@@ -68,6 +68,9 @@ export async function check(review) {
       return world();
     case "socket":
       await fetch(`http://127.0.0.1:${setting("port")}/`);
+      return;
+    case "file-url":
+      log(await (await fetch(`file://${setting("canary")}`)).text());
       return;
     case "fail":
       throw new RangeError("the lens's own words");
