@@ -4,9 +4,9 @@ use std::path::Path;
 
 use jiff::civil::Date;
 
-use super::trend::only;
+use super::lookup::only;
 use crate::domain::{
-    DISMISSALS_FOLDER, Dismissal, Dismissals, Dismissed, Finding, State, one_line, today,
+    DISMISSALS_FOLDER, Digest, Dismissal, Dismissals, Dismissed, Finding, State, one_line, today,
 };
 use crate::error::{Error, Result};
 use crate::files;
@@ -20,7 +20,7 @@ const LARGEST_FILE: usize = 2 << 20;
 /// `Ok(Err(why))` for a damaged file.
 fn parse(name: &str, text: &str) -> Result<Result<Vec<Dismissed>, String>> {
     let value: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
-    if let Some(format) = value["format"].as_i64() {
+    if let Some(format) = value["format"].as_i64().filter(|format| *format > FORMAT) {
         files::check_format(name, format, FORMAT)?;
     }
     Ok(match serde_json::from_str::<Dismissals>(text) {
@@ -41,7 +41,37 @@ pub fn read(steering: &Steering, warnings: &mut Vec<String>) -> Result<Vec<Dismi
             Err(why) => warnings.push(format!("{path} is damaged and was skipped: {why}.")),
         }
     }
+    all.iter_mut().for_each(|record| cap(&mut record.dismissal));
     Ok(all)
+}
+
+pub(super) fn cap(dismissal: &mut Dismissal) {
+    (dismissal.reason, dismissal.by) =
+        (one_line(&dismissal.reason, 1_000), one_line(&dismissal.by, 200));
+}
+
+/// Brings a saved finding up to date with what was dismissed or taken back since its review.
+pub fn restate(finding: &mut Finding, records: &[Dismissed]) {
+    let today = today();
+    let mut in_force = records.iter().filter(|record| record.holds_on(today));
+    // An inline comment has no date, and only a review can tell whether it is still there.
+    let on_record = finding.dismissal.as_ref().filter(|dismissal| dismissal.on.is_some());
+    let had_one = on_record.is_some();
+    match in_force.find(|record| {
+        record.is_about(finding) || Some(&record.dismissal) == on_record && record.id == finding.id
+    }) {
+        Some(record) if finding.state != State::Fixed => {
+            finding.dismissal = Some(record.dismissal.clone());
+            finding.set_state(State::Dismissed);
+        }
+        None if had_one => {
+            let dismissed_on = finding.dismissal.take().and_then(|dismissal| dismissal.on);
+            finding.set_state(State::StillOpen);
+            finding.first_flagged =
+                finding.first_flagged.or(dismissed_on.filter(|_| finding.counted));
+        }
+        _ => {}
+    }
 }
 
 fn encode(dismissals: &[Dismissed]) -> String {
@@ -50,7 +80,8 @@ fn encode(dismissals: &[Dismissed]) -> String {
         + "\n"
 }
 
-/// Records `dismissals` in new files whose names start with `stem`, and returns those names.
+/// Records `dismissals` in files whose names start with `stem`, and returns those names. They end
+/// in a digest of the content, so two branches never write different files of one name.
 pub fn write(root: &Path, stem: &str, dismissals: &[Dismissed]) -> Result<Vec<String>> {
     let json = encode(dismissals);
     if json.len() > LARGEST_FILE && dismissals.len() > 1 {
@@ -58,13 +89,10 @@ pub fn write(root: &Path, stem: &str, dismissals: &[Dismissed]) -> Result<Vec<St
         return Ok([write(root, stem, first)?, write(root, stem, second)?].concat());
     }
     files::refuse_links(root, &root.join(DISMISSALS_FOLDER))?;
-    let suffixes = [String::new()].into_iter().chain((2..).map(|number| format!("-{number}")));
-    let mut names = suffixes.map(|suffix| format!("{DISMISSALS_FOLDER}/{stem}{suffix}.json"));
-    let name = names
-        .find(|name| root.join(name).symlink_metadata().is_err())
-        .expect("the sequence has no end");
-    files::create(&root.join(&name), json.as_bytes(), 0o666)
-        .map_err(|cause| Error::file("write", &root.join(&name), cause))?;
+    let name = format!("{DISMISSALS_FOLDER}/{stem}-{}.json", &Digest::of(&json).hex()[..8]);
+    let file = root.join(&name);
+    files::replace_durably(&file, json.as_bytes())
+        .map_err(|cause| Error::file("write", &file, cause))?;
     Ok(vec![name])
 }
 
@@ -99,7 +127,7 @@ pub fn dismiss(workspace: &Workspace, finding: &Finding, dismissal: Dismissal) -
     }
     let earlier = Steering::of_workspace(workspace)?;
     let file = write(&workspace.root, &finding.id, &[finding.dismissed(dismissal)])?.remove(0);
-    remove(&workspace.root, &earlier, &finding.id).map(|()| file)
+    remove(&workspace.root, &earlier, &finding.id, Some(&file)).map(|()| file)
 }
 
 /// Takes back the dismissal whose id starts with `prefix`.
@@ -108,18 +136,19 @@ pub fn undo(workspace: &Workspace, prefix: &str) -> Result<Dismissed> {
     let mut records = read(&steering, &mut Vec::new())?;
     records.retain(|record| record.id.starts_with(prefix));
     let record = only(records, prefix, "dismissal has the id", |record| &record.id)?;
-    remove(&workspace.root, &steering, &record.id).map(|()| record)
+    remove(&workspace.root, &steering, &record.id, None).map(|()| record)
 }
 
-fn remove(root: &Path, steering: &Steering, id: &str) -> Result<()> {
-    for (path, text) in steering.within(DISMISSALS_FOLDER, "json") {
+fn remove(root: &Path, steering: &Steering, id: &str, spared: Option<&str>) -> Result<()> {
+    let records = steering.within(DISMISSALS_FOLDER, "json");
+    for (path, text) in records.filter(|(path, _)| Some(path.as_str()) != spared) {
         let (gone, kept): (Vec<_>, Vec<_>) =
             parse(path.as_str(), text)?.unwrap_or_default().into_iter().partition(|d| d.id == id);
         let file = root.join(path.as_str());
         let written = match (gone.is_empty(), kept.is_empty()) {
             (true, _) => continue,
             (_, true) => std::fs::remove_file(&file),
-            (_, false) => files::replace(&file, encode(&kept).as_bytes()),
+            (_, false) => files::replace_durably(&file, encode(&kept).as_bytes()),
         };
         written.map_err(|cause| Error::file("change", &file, cause))?;
     }

@@ -2,20 +2,23 @@
 
 use std::path::Path;
 
+use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
 use super::{Archive, Entry, legacy};
 use crate::domain::{
-    Finding, PriorReview, REPORT_FORMAT, Report, Severity, State, clip, count, one_line,
+    Citation, Finding, PriorReview, REPORT_FORMAT, Report, Severity, Span, State, Verdict, clip,
+    count, one_line, today,
 };
 use crate::error::{Error, Result};
 use crate::files;
 
-const LARGEST_ENTRY: u64 = 64 << 20;
+pub(super) const LARGEST_ENTRY: u64 = 64 << 20;
 const MOST_FINDINGS: usize = 20_000;
 const MOST_AUTHORS: usize = 50;
+const LAST_LINE: u32 = 100_000_000;
 
 /// What is remembered of one review.
 #[derive(Debug, Clone)]
@@ -23,8 +26,10 @@ pub struct Review {
     pub outline: PriorReview,
     /// Which review of its topic it was; 0 where it does not say.
     pub number: u32,
+    pub saved: Timestamp,
     pub summary: String,
-    /// The digest of its subject, and the commit that it compared against.
+    /// Its subject in words and as a digest, and the commit that it compared against.
+    pub description: String,
     pub subject: String,
     pub base: String,
     pub findings: Vec<Finding>,
@@ -33,13 +38,14 @@ pub struct Review {
 }
 
 /// Why an entry cannot be used.
-pub(super) enum Flaw {
+enum Flaw {
     Damaged(String),
     Newer(Error),
 }
 
 impl Review {
-    pub(super) fn of_json(name: &str, text: &str) -> Result<Review, Flaw> {
+    /// `date` is the one in its file's name, which is also what orders reviews.
+    fn of_json(name: &str, date: Option<Date>, text: &str) -> Result<Review, Flaw> {
         #[derive(Deserialize)]
         struct Versioned {
             format: i64,
@@ -69,12 +75,14 @@ impl Review {
         };
         Ok(Review {
             outline: outline(
-                report.date.to_zoned_datetime(TimeZone::UTC).date(),
+                date.unwrap_or(day_of(report.date)),
                 Some(report.verdict),
                 &report.findings,
             ),
             number: report.number.min(1_000_000),
+            saved: report.date,
             summary: one_line(&summary, 200),
+            description: clip(&report.subject, 300),
             subject: clip(&report.provenance.subject, 100),
             base: clip(&report.provenance.base, 100),
             gaps: report
@@ -88,11 +96,11 @@ impl Review {
     }
 }
 
-pub(super) fn outline(
-    date: Date,
-    verdict: Option<crate::domain::Verdict>,
-    findings: &[Finding],
-) -> PriorReview {
+fn day_of(moment: Timestamp) -> Date {
+    moment.to_zoned_datetime(TimeZone::UTC).date()
+}
+
+pub(super) fn outline(date: Date, verdict: Option<Verdict>, findings: &[Finding]) -> PriorReview {
     let number =
         |test: fn(&Finding) -> bool| findings.iter().filter(|finding| test(finding)).count() as u32;
     PriorReview {
@@ -118,9 +126,20 @@ fn cap(finding: &mut Finding) {
     finding.anchor.neighbours.truncate(8);
     finding.anchor.occurrence = finding.anchor.occurrence.min(10_000_000);
     finding.times_flagged = finding.times_flagged.clamp(1, 9_999);
-    finding.excerpt = Default::default();
-    finding.at.path = clip(&finding.at.path, 4_096);
-    finding.quote = clip(&finding.quote, 32_000);
+    finding.anchor.neighbours.iter_mut().for_each(|digest| *digest = clip(digest, 12));
+    finding.anchor.uncut = clip(&finding.anchor.uncut, 12);
+    finding.excerpt.lines.truncate(40);
+    finding.excerpt.lines.iter_mut().for_each(|line| *line = clip(line, 1_000));
+    finding.replacement = finding.replacement.take().filter(|text| text.len() <= 32_000);
+    cap_place(&mut finding.at, &mut finding.quote);
+    if let Some(refutation) = &mut finding.refutation {
+        refutation.reason = one_line(&refutation.reason, 600);
+    }
+    let counter_quote = finding.refutation.iter_mut().map(|refutation| &mut refutation.evidence);
+    for Citation { at, quote } in finding.cause.iter_mut().chain(counter_quote) {
+        cap_place(at, quote);
+    }
+    finding.dismissal.iter_mut().for_each(super::dismissals::cap);
     let authors =
         finding.authors.iter_mut().map(|a| (&mut a.rule, &mut a.title, &mut a.detail, &mut a.fix));
     for (rule, title, detail, fix) in authors.chain([(
@@ -137,6 +156,12 @@ fn cap(finding: &mut Finding) {
     }
 }
 
+fn cap_place(at: &mut Span, quote: &mut String) {
+    at.first_line = at.first_line.clamp(1, LAST_LINE);
+    at.last_line = at.last_line.clamp(at.first_line, LAST_LINE);
+    (at.path, *quote) = (clip(&at.path, 4_096), clip(quote, 32_000));
+}
+
 impl Archive {
     /// `None` for a damaged entry, which is named in `warnings` and left as it is.
     pub(super) fn read(
@@ -145,7 +170,7 @@ impl Archive {
         entry: &Entry,
         warnings: &mut Vec<String>,
     ) -> Result<Option<Review>> {
-        let file = entry.file(folder, if entry.has_json { "json" } else { "md" });
+        let file = entry.record(folder);
         let name = self.shown(&file);
         let text = match file.metadata() {
             Ok(metadata) if metadata.len() > LARGEST_ENTRY => {
@@ -153,9 +178,13 @@ impl Archive {
             }
             _ => files::read_text(&file).map_err(|error| error.message),
         };
-        let review = text.map_err(Flaw::Damaged).and_then(|text| match entry.has_json {
-            true => Review::of_json(&name, &text),
-            false => legacy::parse(&entry.stem, &text)
+        let last_written = || {
+            let moment = file.metadata().and_then(|metadata| metadata.modified()).ok();
+            moment.and_then(|moment| moment.try_into().ok()).map_or_else(today, day_of)
+        };
+        let review = text.map_err(Flaw::Damaged).and_then(|text| match entry.lacks_json {
+            false => Review::of_json(&name, entry.date(), &text),
+            true => legacy::parse(&entry.moment, &text, last_written())
                 .ok_or_else(|| Flaw::Damaged("it holds no PRISM synthesis".into())),
         });
         match review {

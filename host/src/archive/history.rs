@@ -1,16 +1,19 @@
 //! What a review knows of the reviews before it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::sync::Arc;
+
+use jiff::ToSpan;
 
 use super::{Archive, Entry, Review};
-use crate::domain::{Finding, State, Topic};
+use crate::domain::{State, Topic, today};
 use crate::error::Result;
-use crate::subject::Snapshot;
-use crate::synthesis::Memory;
+use crate::subject::{Snapshot, View};
+use crate::synthesis::{Bearing, Evidence, Memory};
 
-/// How many of the latest entries are opened.
-const ENTRIES_READ: usize = 12;
+/// How many of the latest entries are opened, at most.
+const ENTRIES_READ: usize = 24;
 const REVIEWS_RECALLED: usize = 5;
 
 #[derive(Debug, Clone, Default)]
@@ -20,46 +23,73 @@ pub struct History {
     /// The latest of them, oldest first, without their findings.
     pub earlier: Vec<Review>,
     pub memory: Memory,
+    /// How the remembered findings bear on the subject, by id.
+    pub bearings: BTreeMap<String, Bearing>,
     /// What the report must say about where this came from.
     pub warnings: Vec<String>,
 }
 
 impl Archive {
     /// The history of `topic` for a review of `snapshot`. `cache` is a folder for the search index.
-    pub fn history(&self, topic: &Topic, snapshot: &Snapshot, cache: &Path) -> Result<History> {
+    pub fn history(
+        &self,
+        topic: &Topic,
+        snapshot: &Arc<Snapshot>,
+        cache: &Path,
+    ) -> Result<History> {
         let mut history = History::default();
         let folder = match self.folder_of(topic) {
             Ok(folder) => folder,
             Err(error) => {
-                return Ok(History {
-                    warnings: vec![format!("The archive was not read: {error}.")],
-                    ..history
-                });
+                history.warnings.push(format!("The archive was not read: {error}."));
+                return Ok(history);
             }
         };
-        let entries = Archive::entries(&folder);
-        history.warnings.extend(self.size_warning(&folder, &entries));
+        let (mut entries, warnings) = (Archive::entries(&folder), &mut history.warnings);
+        warnings.extend(self.size_warning(&folder, &entries));
+        warnings.extend(self.drop_postdated(&folder, &mut entries));
         let subject = snapshot.digest().to_string();
-        let distinct = self.before_reruns(&folder, &entries, &subject, &mut history.warnings)?;
-        let mut reviews = self.latest(&folder, distinct, &mut history.warnings)?;
+        let distinct = self.before_reruns(&folder, &entries, &subject, warnings)?;
+        let mut reviews = self.latest(&folder, distinct, REVIEWS_RECALLED, warnings)?;
+        let numbered = reviews.iter().map(|review| review.number).max().unwrap_or(0);
         history.reviews = match reviews.last() {
-            Some(last) if last.number > 0 => last.number,
-            _ => (distinct.len() + self.pruned(&folder).len()) as u32,
+            Some(last) if last.number > 0 => numbered,
+            _ => {
+                let pruned = self.pruned(&folder, &entries, warnings)?;
+                let counted = (reviews.len().max(distinct.len()) + pruned.len()) as u32;
+                pruned.iter().map(|(number, _)| *number).fold(counted.max(numbered), u32::max)
+            }
         };
         match reviews.last_mut() {
             Some(last) => {
-                (history.memory.findings, history.memory.base) =
-                    (std::mem::take(&mut last.findings), last.base.clone())
+                history.memory.findings = std::mem::take(&mut last.findings);
+                if last.description == snapshot.description() {
+                    history.memory.base = last.base.clone();
+                }
             }
-            None => self.borrow_related(topic, snapshot, cache, &mut history),
+            None => self.borrow_related(topic, snapshot, &subject, cache, &mut history),
         }
-        history
-            .earlier
-            .extend(reviews.into_iter().map(|review| Review { findings: Vec::new(), ..review }));
+        let outlines = reviews.into_iter().map(|review| Review { findings: Vec::new(), ..review });
+        history.earlier.extend(outlines);
         history.memory.findings.retain(|finding| {
             finding.state != State::Fixed && (finding.tier < 3 || finding.is_outstanding())
         });
+        let reviewed: Vec<_> = snapshot.files.iter().map(|file| file.path.to_string()).collect();
+        let view = View::widest(snapshot);
+        history.bearings = history.memory.follow(&Evidence::new(&view), &reviewed);
         Ok(history)
+    }
+
+    /// An entry from a machine with a wrong clock would pass for the latest until its day came.
+    fn drop_postdated(&self, folder: &Path, entries: &mut Vec<Entry>) -> Option<String> {
+        let tomorrow = today().saturating_add(1.day());
+        let is_postdated = |entry: &&Entry| entry.date().is_some_and(|date| date > tomorrow);
+        let postdated = entries.iter().rev().take_while(is_postdated).count();
+        let first = entries.split_off(entries.len() - postdated).first()?.record(folder);
+        Some(format!(
+            "The archive has entries dated in the future, from {} on; they were skipped.",
+            self.shown(&first)
+        ))
     }
 
     /// `entries` without the last ones that reviewed this very subject: a rerun sees what its
@@ -71,56 +101,74 @@ impl Archive {
         subject: &str,
         warnings: &mut Vec<String>,
     ) -> Result<&'a [Entry]> {
-        let mut end = entries.len();
+        let (mut end, mut number) = (entries.len(), None);
         for index in (0..entries.len()).rev().take(ENTRIES_READ) {
             match self.read(folder, &entries[index], warnings)? {
                 Some(review) if review.subject != subject => return Ok(&entries[..end]),
-                Some(_) => end = index,
+                Some(review) => (end, number) = (index, Some(review.number)),
                 None => {}
             }
         }
-        let differs = |entry: &Entry| !matches!(self.read(folder, entry, &mut Vec::new()), Ok(Some(review)) if review.subject == subject);
-        Ok(&entries[..entries[..end].partition_point(differs)])
+        // Reruns keep their number, so a long row of them can be halved instead of read.
+        let is_earlier = |entry: &Entry| {
+            let review = self.read(folder, entry, &mut Vec::new()).ok().flatten();
+            review.is_none_or(|review| review.subject != subject || Some(review.number) != number)
+        };
+        Ok(&entries[..entries[..end].partition_point(is_earlier)])
     }
 
-    /// The latest reviews, oldest first. Runs on one subject are taken as one review, so that a
-    /// rerun with fewer lenses or no model forgets nothing.
+    /// The latest `most` reviews, oldest first, each with all its runs.
     pub(super) fn latest(
         &self,
         folder: &Path,
         entries: &[Entry],
+        most: usize,
         warnings: &mut Vec<String>,
     ) -> Result<Vec<Review>> {
-        let (mut reviews, mut read) = (Vec::<Review>::new(), 0);
-        for entry in entries.iter().rev() {
+        let mut reviews = Vec::<Review>::new();
+        for entry in entries.iter().rev().take(ENTRIES_READ) {
             let Some(review) = self.read(folder, entry, warnings)? else { continue };
+            let is_enough = reviews.len() == most;
             match reviews.last_mut() {
-                Some(later) if !later.subject.is_empty() && later.subject == review.subject => {
-                    later.absorb(review)
-                }
+                Some(later) if later.is_run_of(&review) => later.absorb(review),
+                _ if is_enough => break,
                 _ => reviews.push(review),
             }
-            read += 1;
-            if read == ENTRIES_READ || reviews.len() > REVIEWS_RECALLED {
-                break;
-            }
         }
-        reviews.truncate(REVIEWS_RECALLED);
         reviews.reverse();
         Ok(reviews)
     }
 }
 
 impl Review {
-    /// Takes in the findings of an earlier run on the same subject that this run lacks.
+    /// Whether neither saw the other: they had one subject, or ran at once or in two clones.
+    pub(super) fn is_run_of(&self, other: &Review) -> bool {
+        !self.subject.is_empty()
+            && !other.subject.is_empty()
+            && (self.subject == other.subject || self.number == other.number)
+    }
+
+    /// Takes in what an earlier run knew and this one lacks, so that a rerun with fewer lenses or
+    /// no model forgets nothing.
     pub(super) fn absorb(&mut self, earlier: Review) {
-        let known: HashSet<_> = self.findings.iter().map(|finding| finding.id.clone()).collect();
-        let missing = earlier
-            .findings
-            .into_iter()
-            .filter(|finding| finding.is_outstanding() && !known.contains(&finding.id));
-        self.findings.extend(missing);
-        self.outline.open =
-            self.findings.iter().filter(|finding| Finding::is_outstanding(finding)).count() as u32;
+        let ids = self.findings.iter().map(|finding| finding.id.clone());
+        let known: HashMap<_, usize> = ids.zip(0..).collect();
+        for finding in earlier.findings.into_iter().filter(|finding| finding.is_followed()) {
+            let Some(index) = known.get(&finding.id) else {
+                self.findings.push(finding);
+                continue;
+            };
+            let own = &mut self.findings[*index];
+            if finding.authors.len() > own.authors.len()
+                && own.state.is_open()
+                && finding.state.is_open()
+            {
+                *own = finding;
+            } else {
+                own.times_flagged = own.times_flagged.max(finding.times_flagged);
+                own.first_flagged = own.first_flagged.or(finding.first_flagged);
+            }
+        }
+        self.outline.open = self.findings.iter().filter(|f| f.is_outstanding()).count() as u32;
     }
 }

@@ -6,6 +6,7 @@ pub mod dismissals;
 mod entry;
 mod history;
 mod legacy;
+mod lookup;
 mod prune;
 mod related;
 mod trend;
@@ -13,6 +14,7 @@ mod trend;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 pub use self::entry::Review;
@@ -31,11 +33,14 @@ pub struct Archive {
 }
 
 /// The files of one saved review: Markdown, with the JSON report beside it unless it is from the
-/// Markdown-only protocol.
-#[derive(Debug, Clone)]
+/// Markdown-only protocol. Entries sort from the oldest, those without a date first.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Entry {
-    stem: String,
-    has_json: bool,
+    is_dated: bool,
+    /// The name without `-review`: a day's first has no time, and sorts before those that have.
+    moment: String,
+    says_review: bool,
+    lacks_json: bool,
 }
 
 impl Archive {
@@ -55,14 +60,16 @@ impl Archive {
         path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
     }
 
-    pub fn topics(&self) -> Vec<Topic> {
+    fn folders(&self) -> Vec<String> {
         let folders = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let names = folders
             .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
             .filter_map(|e| e.file_name().into_string().ok());
-        let mut topics: Vec<_> = names
-            .filter_map(|name| Some(Topic::new(&name)).filter(|topic| topic.as_str() == name))
-            .collect();
+        names.collect()
+    }
+
+    pub fn topics(&self) -> Vec<Topic> {
+        let mut topics: Vec<_> = self.folders().iter().filter_map(|name| topic_of(name)).collect();
         topics.sort();
         topics
     }
@@ -73,15 +80,9 @@ impl Archive {
         let names = files
             .filter(|file| file.file_type().is_ok_and(|kind| kind.is_file()))
             .filter_map(|f| f.file_name().into_string().ok());
-        let entry = |mut name: String| {
-            let has_json = name.ends_with(".json");
-            name.truncate(name.strip_suffix(if has_json { ".json" } else { ".md" })?.len());
-            Some(Entry { stem: name, has_json })
-                .filter(|entry| !entry.stem.eq_ignore_ascii_case("readme"))
-        };
-        let mut entries: Vec<_> = names.filter_map(entry).collect();
-        entries.sort_unstable_by(|a, b| (a.order(), !a.has_json).cmp(&(b.order(), !b.has_json)));
-        entries.dedup_by(|a, b| a.stem == b.stem);
+        let mut entries: Vec<_> = names.filter_map(Entry::of_file).collect();
+        entries.sort_unstable();
+        entries.dedup_by(|a, b| a.moment == b.moment && a.says_review == b.says_review);
         entries
     }
 
@@ -138,16 +139,39 @@ impl Archive {
     }
 }
 
+fn topic_of(folder: &str) -> Option<Topic> {
+    Some(Topic::new(folder)).filter(|topic| topic.as_str() == folder)
+}
+
 impl Entry {
-    /// A day's first review has no time in its name, and must sort before those that have.
-    fn order(&self) -> (bool, &str) {
-        (
-            self.stem.starts_with(|c: char| c.is_ascii_digit()),
-            self.stem.strip_suffix("-review").unwrap_or(&self.stem),
-        )
+    fn of_file(mut name: String) -> Option<Entry> {
+        let lacks_json = !name.ends_with(".json");
+        let stem = name.strip_suffix(if lacks_json { ".md" } else { ".json" })?;
+        if stem.starts_with('.') || stem.eq_ignore_ascii_case("readme") {
+            return None;
+        }
+        let moment = stem.strip_suffix("-review");
+        let says_review = moment.is_some();
+        name.truncate(moment.unwrap_or(stem).len());
+        let is_dated =
+            matches!(name.as_bytes(), [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, ..]);
+        Some(Entry { is_dated, moment: name, says_review, lacks_json })
+    }
+
+    fn date(&self) -> Option<Date> {
+        self.moment.get(..10)?.parse().ok()
+    }
+
+    fn stem(&self) -> String {
+        format!("{}{}", self.moment, if self.says_review { "-review" } else { "" })
     }
 
     fn file(&self, folder: &Path, ending: &str) -> PathBuf {
-        folder.join(format!("{}.{ending}", self.stem))
+        folder.join(format!("{}.{ending}", self.stem()))
+    }
+
+    /// The file that is read.
+    fn record(&self, folder: &Path) -> PathBuf {
+        self.file(folder, if self.lacks_json { "md" } else { "json" })
     }
 }

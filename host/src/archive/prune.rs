@@ -1,13 +1,14 @@
 //! Retention: a review stays whole for a year, packed until two, and then is one line of an index.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::ToSpan;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use super::Archive;
+use super::{Archive, Entry};
 use crate::domain::{PriorReview, Topic};
 use crate::error::{Error, Result};
 use crate::files;
@@ -21,12 +22,23 @@ const PACK_ENDING: &str = ".pack.jsonl";
 struct Line {
     format: i64,
     name: String,
+    /// Which review of its topic it was; 0 where it did not say.
+    number: u32,
     #[serde(flatten)]
     outline: PriorReview,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     markdown: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     report: Option<serde_json::Value>,
+}
+
+impl Line {
+    /// Whether `other` is this review again, as an interrupted prune leaves it.
+    fn holds(&self, other: &Line) -> bool {
+        (other.markdown.is_none() || other.markdown == self.markdown)
+            && (other.report.is_none() || other.report == self.report)
+            && self.outline == other.outline
+    }
 }
 
 fn line_files(folder: &Path) -> Vec<PathBuf> {
@@ -45,31 +57,49 @@ fn line_files(folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-fn read_lines(file: &Path) -> Result<Vec<Line>> {
-    let text = files::read_text(file)?;
-    let parse = |(number, line): (u32, &str)| {
-        let line: Line = serde_json::from_str(line).map_err(|cause| {
-            Error::input(format!("{}:{number} is damaged: {cause}", file.display()))
-        })?;
-        files::check_format(&file.display().to_string(), line.format, FORMAT).map(|()| line)
-    };
-    (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).map(parse).collect()
-}
-
 impl Archive {
-    /// What remains of a topic's pruned reviews, oldest first.
-    pub(super) fn pruned(&self, folder: &Path) -> Vec<PriorReview> {
-        let lines =
-            line_files(folder).into_iter().flat_map(|file| read_lines(&file).unwrap_or_default());
-        lines
-            .map(|line| ((line.outline.date, line.name), line.outline))
-            .collect::<BTreeMap<_, _>>()
-            .into_values()
-            .collect()
+    /// `None` for a damaged file, which is named in `warnings`.
+    fn read_lines(&self, file: &Path, warnings: &mut Vec<String>) -> Result<Option<Vec<Line>>> {
+        let (name, mut lines) = (self.shown(file), Vec::new());
+        let text = files::read_text(file)?;
+        for (number, text) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+            let value: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
+            if let Some(format) = value["format"].as_i64().filter(|format| *format > FORMAT) {
+                files::check_format(&name, format, FORMAT)?;
+            }
+            let Ok(line) = serde_json::from_value(value) else {
+                warnings.push(format!("{name} is damaged at line {number} and was skipped."));
+                return Ok(None);
+            };
+            lines.push(line);
+        }
+        Ok(Some(lines))
+    }
+
+    /// What remains of a topic's pruned reviews, oldest first and reruns aside, with their numbers.
+    /// `entries` are its whole ones.
+    pub(super) fn pruned(
+        &self,
+        folder: &Path,
+        entries: &[Entry],
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<(u32, PriorReview)>> {
+        let mut lines = Vec::new();
+        for file in line_files(folder) {
+            lines.extend(self.read_lines(&file, warnings)?.into_iter().flatten());
+        }
+        let whole: HashSet<_> = entries.iter().map(Entry::stem).collect();
+        lines.retain(|line| !whole.contains(&line.name));
+        lines.sort_by_cached_key(|line| {
+            Reverse((line.outline.date, line.number, line.name.clone()))
+        });
+        lines.dedup_by(|a, b| a.name == b.name || (a.number > 0 && a.number == b.number));
+        Ok(lines.into_iter().rev().map(|line| (line.number.min(1_000_000), line.outline)).collect())
     }
 
     /// Applies the retention rules to one topic, and says what became of each review that they
-    /// touch. Damaged entries, and the last review while it has open findings, stay as they are.
+    /// touch. Damaged entries, a topic with a damaged pack or index, and the last review while it
+    /// has open findings stay as they are.
     pub fn prune(
         &self,
         topic: &Topic,
@@ -89,27 +119,29 @@ impl Archive {
         };
         let mut sources = Vec::new();
         for file in line_files(&folder) {
-            sources.extend(read_lines(&file)?.into_iter().map(|line| (vec![file.clone()], line)));
+            let Some(lines) = self.read_lines(&file, warnings)? else { return Ok(Vec::new()) };
+            sources.extend(lines.into_iter().map(|line| (vec![file.clone()], line)));
         }
         let entries = Archive::entries(&folder);
         let last =
-            self.latest(&folder, &entries, warnings)?.pop().filter(|last| last.outline.open > 0);
+            self.latest(&folder, &entries, 1, warnings)?.pop().filter(|last| last.outline.open > 0);
         for entry in &entries {
             let Some(review) = self.read(&folder, entry, warnings)? else { continue };
             let is_needed = last.as_ref().is_some_and(|last| {
-                last.subject == review.subject && (last.number == review.number)
+                last.is_run_of(&review)
+                    || (last.subject.is_empty() && last.outline == review.outline)
             });
             if review.outline.date < whole_from && !is_needed {
                 let (markdown, json) = (entry.file(&folder, "md"), entry.file(&folder, "json"));
                 files::refuse_links(&self.root, &markdown)?;
-                let report = entry
-                    .has_json
+                let report = (!entry.lacks_json)
                     .then(|| files::read_text(&json))
                     .transpose()?
                     .and_then(|text| serde_json::from_str(&text).ok());
                 let line = Line {
                     format: FORMAT,
-                    name: entry.stem.clone(),
+                    name: entry.stem(),
+                    number: review.number,
                     outline: review.outline,
                     markdown: files::read_optional(&markdown)?,
                     report,
@@ -119,7 +151,7 @@ impl Archive {
         }
 
         let (mut homes, mut left, mut actions) =
-            (BTreeMap::<_, BTreeMap<_, _>>::new(), Vec::new(), Vec::new());
+            (BTreeMap::<_, BTreeMap<String, Line>>::new(), Vec::new(), Vec::new());
         for (origins, mut line) in sources {
             let home = if origins[0].ends_with(INDEX) { origins[0].clone() } else { home(&line) };
             if home.ends_with(INDEX) {
@@ -133,8 +165,14 @@ impl Archive {
                 ));
                 left.extend(origins);
             }
-            homes.entry(home).or_default().insert(line.name.clone(), line);
+            let lines = homes.entry(home).or_default();
+            // A merge can bring another review of the same name.
+            while lines.get(&line.name).is_some_and(|known| !known.holds(&line)) {
+                line.name.push('+');
+            }
+            lines.entry(line.name.clone()).or_insert(line);
         }
+        actions.sort();
         if dry_run || actions.is_empty() {
             return Ok(actions);
         }
@@ -150,7 +188,6 @@ impl Archive {
         for file in left.iter().filter(|file| !homes.contains_key(*file) && file.exists()) {
             std::fs::remove_file(file).map_err(|cause| Error::file("remove", file, cause))?;
         }
-        actions.sort();
         Ok(actions)
     }
 }

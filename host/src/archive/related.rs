@@ -1,14 +1,17 @@
 //! For a topic with no reviews: finds other topics' by keywords and touched paths.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
+use rayon::prelude::*;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::{Archive, History, Review};
-use crate::domain::{Digest, Topic};
+use super::entry::LARGEST_ENTRY;
+use super::{Archive, Entry, History, Review, topic_of};
+use crate::domain::{Digest, State, Topic};
 use crate::files;
 use crate::subject::Snapshot;
 
@@ -25,8 +28,23 @@ const COMMON_WORDS: [&str; 14] = [
 struct Indexed {
     /// When its folder last changed.
     stamp: u128,
+    /// When it was last reviewed.
+    moment: String,
     /// The files with open findings.
     paths: BTreeSet<String>,
+}
+
+/// The little that the index needs of a report, which is much quicker to parse than the whole.
+#[derive(Deserialize)]
+struct Skimmed {
+    findings: Vec<SkimmedFinding>,
+}
+
+#[derive(Deserialize)]
+struct SkimmedFinding {
+    path: String,
+    state: State,
+    first_flagged: Option<IgnoredAny>,
 }
 
 fn keywords(topic: &str) -> BTreeSet<&str> {
@@ -42,55 +60,53 @@ impl Archive {
     fn last_of(&self, topic: &Topic, warnings: &mut Vec<String>) -> Option<Review> {
         let folder = self.folder_of(topic).ok()?;
         let entries = Archive::entries(&folder);
-        let latest = self.latest(&folder, &entries[entries.len().saturating_sub(3)..], warnings);
+        let latest = self.latest(&folder, &entries, 1, warnings);
         latest.map_err(|newer| warnings.push(format!("{newer}, so it was skipped."))).ok()?.pop()
+    }
+
+    fn open_paths(&self, folder: &Path, entry: &Entry) -> Option<Vec<String>> {
+        if entry.lacks_json {
+            let review = self.read(folder, entry, &mut Vec::new()).ok()??;
+            return Some(review.findings.into_iter().map(|finding| finding.at.path).collect());
+        }
+        let file = entry.record(folder);
+        file.metadata().ok().filter(|metadata| metadata.len() <= LARGEST_ENTRY)?;
+        let report: Skimmed = serde_json::from_str(&files::read_text(&file).ok()?).ok()?;
+        let findings = report.findings.into_iter();
+        let open = findings.filter(|f| f.state.is_open() && f.first_flagged.is_some());
+        Some(open.map(|finding| finding.path).collect())
+    }
+
+    /// What the index should hold for a folder, unless `known` is still right.
+    fn refreshed(&self, name: &str, known: Option<&Indexed>) -> Option<Indexed> {
+        let folder = self.folder.join(name);
+        let changed = folder.metadata().ok()?.modified().ok()?;
+        let stamp = changed.duration_since(UNIX_EPOCH).ok()?.as_nanos();
+        if known.is_some_and(|known| known.stamp == stamp) {
+            return None;
+        }
+        let last = Archive::entries(&folder).pop();
+        let paths = last.iter().filter_map(|entry| self.open_paths(&folder, entry)).flatten();
+        let paths = paths.collect::<BTreeSet<_>>().into_iter().take(MOST_PATHS).collect();
+        Some(Indexed { stamp, paths, moment: last.map(|entry| entry.moment).unwrap_or_default() })
     }
 
     /// The index is kept in the user's cache: in the repository it would conflict in every merge.
     fn index(&self, cache: &Path) -> BTreeMap<String, Indexed> {
-        let topics = self.topics();
-        if topics.is_empty() {
+        let folders = self.folders();
+        if folders.is_empty() {
             return BTreeMap::new();
         }
-        let file = cache
-            .join("archives")
-            .join(Digest::of(self.folder.as_os_str().as_encoded_bytes()).short());
-        let mut known: BTreeMap<String, Indexed> = std::fs::read(&file)
-            .ok()
-            .and_then(|json| serde_json::from_slice(&json).ok())
-            .unwrap_or_default();
-        let mut is_stale = false;
-        let indexed = topics.into_iter().filter_map(|topic| {
-            let stamp = self
-                .folder
-                .join(topic.as_str())
-                .metadata()
-                .ok()?
-                .modified()
-                .ok()?
-                .duration_since(UNIX_EPOCH)
-                .ok()?
-                .as_nanos();
-            let entry = known
-                .remove(topic.as_str())
-                .filter(|entry| entry.stamp == stamp)
-                .unwrap_or_else(|| {
-                    is_stale = true;
-                    let findings = self
-                        .last_of(&topic, &mut Vec::new())
-                        .map(|review| review.findings)
-                        .unwrap_or_default();
-                    Indexed {
-                        stamp,
-                        paths: findings
-                            .into_iter()
-                            .filter(|f| f.is_outstanding())
-                            .map(|f| f.at.path)
-                            .take(MOST_PATHS)
-                            .collect(),
-                    }
-                });
-            Some((topic.to_string(), entry))
+        let key = Digest::of(self.folder.as_os_str().as_encoded_bytes());
+        let file = cache.join("archives").join(key.short());
+        let json = std::fs::read(&file).unwrap_or_default();
+        let mut known: HashMap<String, Indexed> = serde_json::from_slice(&json).unwrap_or_default();
+        let fresh: Vec<_> =
+            folders.par_iter().map(|name| self.refreshed(name, known.get(name))).collect();
+        let is_stale = fresh.iter().any(Option::is_some);
+        let indexed = folders.into_iter().zip(fresh).filter_map(|(name, fresh)| {
+            let indexed = fresh.or_else(|| known.remove(&name))?;
+            Some((name, indexed))
         });
         let index: BTreeMap<_, _> = indexed.collect();
         if is_stale {
@@ -105,10 +121,11 @@ impl Archive {
         &self,
         topic: &Topic,
         snapshot: &Snapshot,
+        subject: &str,
         cache: &Path,
         history: &mut History,
     ) {
-        let (words, subject) = (keywords(topic.as_str()), snapshot.digest().to_string());
+        let words = keywords(topic.as_str());
         let is_touched = |path: &str| snapshot.file_once_named(path).is_some();
         let index = self.index(cache);
         let scored = index.iter().filter(|(name, _)| *name != topic.as_str()).filter_map(
@@ -118,19 +135,16 @@ impl Archive {
                 let shared = words.intersection(&theirs).count();
                 let is_akin = shared * 2 > words.len().max(theirs.len()).min(3);
                 (paths > 0 || is_akin).then_some((
-                    Reverse((paths, shared, indexed.stamp)),
+                    Reverse((paths, shared, &indexed.moment)),
                     name,
                     is_akin,
                 ))
             },
         );
         for (_, name, is_akin) in scored.collect::<BTreeSet<_>>().into_iter().take(MOST_TOPICS) {
-            let Some(mut review) = self
-                .last_of(&Topic::new(name), &mut history.warnings)
-                .filter(|r| r.subject != subject)
-            else {
-                continue;
-            };
+            let Some(theirs) = topic_of(name) else { continue };
+            let last = self.last_of(&theirs, &mut history.warnings);
+            let Some(mut review) = last.filter(|last| last.subject != subject) else { continue };
             for finding in std::mem::take(&mut review.findings) {
                 let concerns_us =
                     is_touched(&finding.at.path) || (is_akin && finding.quote.is_empty());
@@ -141,7 +155,7 @@ impl Archive {
                     history.memory.findings.push(finding);
                 }
             }
-            review.outline.topic = Some(Topic::new(name));
+            review.outline.topic = Some(theirs);
             review.summary = format!("of the related topic {name}; {}", review.summary);
             history.earlier.push(Review { gaps: Vec::new(), ..review });
         }

@@ -1,14 +1,15 @@
 //! A topic's whole record, and what became of its findings.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Archive, Review};
+use super::{Archive, Review, dismissals};
 use crate::domain::{Dismissed, Finding, PriorReview, State, Topic};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// Every review of a topic, and every finding in its last known state.
+#[derive(Default)]
 pub struct Trend {
     pub reviews: Vec<PriorReview>,
     findings: BTreeMap<String, Finding>,
@@ -20,7 +21,7 @@ pub struct Trend {
 
 #[derive(Debug, Default, Serialize)]
 pub struct Fate {
-    pub open: u32,
+    pub findings: u32,
     pub fixed: u32,
     pub dismissed: u32,
 }
@@ -33,126 +34,78 @@ pub struct Fates {
 }
 
 impl Archive {
-    /// Findings that `dismissals` cover are shown as dismissed, even if no review has run since.
+    /// Findings are dismissed or not as `records` say, even if no review has run since.
     pub fn trend(
         &self,
         topic: &Topic,
-        dismissals: &[Dismissed],
+        records: &[Dismissed],
         warnings: &mut Vec<String>,
     ) -> Result<Trend> {
         let folder = self.folder_of(topic)?;
-        let mut trend = Trend {
-            reviews: self.pruned(&folder),
-            findings: BTreeMap::new(),
-            latest: Vec::new(),
-            first_tiers: BTreeMap::new(),
-        };
-        let mut subject = String::new();
-        for entry in Archive::entries(&folder) {
-            let Some(Review { outline, findings, subject: reviewed, .. }) =
-                self.read(&folder, &entry, warnings)?
-            else {
-                continue;
-            };
-            if !subject.is_empty() && subject == reviewed {
-                trend.reviews.pop();
-                let again: HashSet<_> = findings.iter().map(|finding| &finding.id).collect();
-                trend.latest.retain(|id| !again.contains(id));
-            } else {
-                trend.latest.clear();
-            }
-            trend.latest.extend(findings.iter().map(|finding| finding.id.clone()));
-            subject = reviewed;
-            trend.reviews.push(outline);
-            for finding in findings {
-                trend.first_tiers.entry(finding.id.clone()).or_insert(finding.tier);
-                trend.findings.insert(finding.id.clone(), finding);
-            }
-        }
-        for record in dismissals {
-            if let Some(finding) =
-                trend.findings.get_mut(&record.id).filter(|finding| finding.state != State::Fixed)
-            {
-                finding.dismissal = Some(record.dismissal.clone());
-                finding.set_state(State::Dismissed);
-            }
-        }
-        Ok(trend)
-    }
-
-    /// The latest record of the one finding whose id starts with `prefix`, with its topic.
-    pub fn find(&self, prefix: &str, warnings: &mut Vec<String>) -> Result<(Topic, Finding)> {
-        let mut found = Vec::new();
-        for topic in self.topics() {
-            let folder = self.folder_of(&topic)?;
-            let mut seen = HashSet::new();
-            for entry in Archive::entries(&folder).iter().rev() {
-                let Some(review) = self.read(&folder, entry, warnings)? else { continue };
-                let matching = review
-                    .findings
-                    .into_iter()
-                    .filter(|f| f.id.starts_with(prefix) && seen.insert(f.id.clone()));
-                found.extend(
-                    matching.map(|finding| (entry.order().1.to_owned(), topic.clone(), finding)),
-                );
-                if !seen.is_empty() {
-                    break;
+        let (entries, mut trend) = (Archive::entries(&folder), Trend::default());
+        let pruned = self.pruned(&folder, &entries, warnings)?;
+        trend.reviews.extend(pruned.into_iter().map(|(_, outline)| outline));
+        let mut last: Option<Review> = None;
+        for entry in &entries {
+            let Some(mut review) = self.read(&folder, entry, warnings)? else { continue };
+            if let Some(earlier) = last.take() {
+                if earlier.subject.is_empty() || earlier.subject != review.subject {
+                    trend.add(&earlier);
+                }
+                if review.is_run_of(&earlier) {
+                    review.absorb(earlier);
                 }
             }
+            last = Some(review);
         }
-        found.sort_by(|a, b| (&a.2.id, &b.0).cmp(&(&b.2.id, &a.0)));
-        found.dedup_by(|a, b| a.2.id == b.2.id);
-        let (_, topic, finding) =
-            only(found, prefix, "saved review has a finding", |(_, _, finding)| &finding.id)?;
-        Ok((topic, finding))
-    }
-}
-
-/// The one thing that an id's `prefix` matched.
-pub(super) fn only<T>(
-    mut matches: Vec<T>,
-    prefix: &str,
-    what: &str,
-    id: impl Fn(&T) -> &str,
-) -> Result<T> {
-    match matches.pop() {
-        None => Err(Error::input(format!("no {what} `{prefix}`"))
-            .help("`prism history TOPIC` lists a topic's findings")),
-        Some(found)
-            if matches.iter().all(|other| id(other) == id(&found)) && !prefix.is_empty() =>
-        {
-            Ok(found)
-        }
-        Some(_) => {
-            Err(Error::input(format!("several ids start with `{prefix}`"))
-                .help("give more of the id"))
-        }
+        last.iter().for_each(|review| trend.add(review));
+        trend.findings.values_mut().for_each(|finding| dismissals::restate(finding, records));
+        Ok(trend)
     }
 }
 
 impl Trend {
-    /// The findings that the last review left open.
+    fn add(&mut self, review: &Review) {
+        self.reviews.push(review.outline.clone());
+        self.latest = review.findings.iter().map(|finding| finding.id.clone()).collect();
+        for finding in &review.findings {
+            self.first_tiers.entry(finding.id.clone()).or_insert(finding.tier);
+            self.findings.insert(finding.id.clone(), finding.clone());
+        }
+    }
+
+    /// The findings of the last review that are still open.
     pub fn open(&self) -> impl Iterator<Item = &Finding> {
-        self.latest.iter().map(|id| &self.findings[id]).filter(|finding| finding.is_outstanding())
+        self.last_findings().filter(|finding| finding.is_outstanding())
+    }
+
+    /// The findings of the last review that are dismissed.
+    pub fn dismissed(&self) -> impl Iterator<Item = &Finding> {
+        self.last_findings().filter(|finding| finding.state == State::Dismissed)
+    }
+
+    fn last_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.latest.iter().map(|id| &self.findings[id])
     }
 }
 
 impl Fates {
+    /// Leaves out what nobody was asked to act on: refuted findings and pre-existing ones.
     pub fn add(&mut self, trend: &Trend) {
-        for finding in trend
-            .findings
-            .values()
-            .filter(|finding| finding.state != State::Refuted && !finding.authors.is_empty())
-        {
-            let note = |fate: &mut Fate| match finding.state {
-                State::Fixed => fate.fixed += 1,
-                State::Dismissed => fate.dismissed += 1,
-                _ => fate.open += 1,
+        let was_raised = |finding: &&Finding| {
+            finding.state != State::Refuted
+                && !finding.authors.is_empty()
+                && (finding.first_flagged.is_some() || !finding.pre_existing)
+        };
+        for finding in trend.findings.values().filter(was_raised) {
+            let note = |fate: &mut Fate| {
+                fate.findings += 1;
+                fate.fixed += u32::from(finding.state == State::Fixed);
+                fate.dismissed += u32::from(finding.state == State::Dismissed);
             };
-            finding
-                .lenses
-                .iter()
-                .for_each(|lens| note(self.lenses.entry(lens.clone()).or_default()));
+            for lens in &finding.lenses {
+                note(self.lenses.entry(lens.clone()).or_default());
+            }
             note(self.tiers.entry(trend.first_tiers[&finding.id]).or_default());
         }
     }

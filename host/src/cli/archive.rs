@@ -1,9 +1,11 @@
 //! `prism archive`.
 
+use std::path::PathBuf;
+
 use super::{Exit, output};
 use crate::archive::Archive;
 use crate::domain::{count, today};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::subject::Workspace;
 
 #[derive(clap::Subcommand)]
@@ -13,22 +15,39 @@ pub enum Command {
         /// Say what would happen, and change nothing
         #[arg(long)]
         dry_run: bool,
+        #[command(flatten)]
+        archive: ArchiveFlags,
     },
 }
 
-pub fn run(Command::Prune { dry_run }: Command) -> Result<Exit> {
-    let (archive, mut warnings, mut pruned) =
-        (Archive::at(&Workspace::current()?.root), Vec::new(), 0);
-    for topic in archive.topics() {
-        let actions = archive.prune(&topic, today(), dry_run, &mut warnings)?;
-        actions.iter().try_for_each(|action| output::print(action))?;
-        pruned += actions.len();
+#[derive(clap::Args)]
+pub struct ArchiveFlags {
+    /// Use the archive that `prism review --state DIR` keeps
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
+}
+
+impl ArchiveFlags {
+    pub fn open(&self, workspace: &Workspace) -> Result<Archive> {
+        let Some(folder) = &self.state else { return Ok(Archive::at(&workspace.root)) };
+        std::fs::read_dir(folder).map(|_| Archive::at(folder)).map_err(|cause| {
+            Error::file("open", folder, cause)
+                .help("name the folder that `prism review --state` was given")
+        })
     }
-    output::warn(&warnings);
-    output::print(&format!(
-        "{} {}.",
-        if dry_run { "Would prune" } else { "Pruned" },
-        count(pruned, "review")
-    ))?;
-    Ok(Exit::Passed)
+}
+
+pub fn run(Command::Prune { dry_run, archive }: Command) -> Result<Exit> {
+    let (archive, mut pruned) = (archive.open(&Workspace::current()?)?, 0);
+    for topic in archive.topics() {
+        let mut warnings = Vec::new();
+        let actions = archive.prune(&topic, today(), dry_run, &mut warnings);
+        output::warn(&warnings);
+        for action in actions? {
+            output::print(&action)?;
+            pruned += 1;
+        }
+    }
+    let verb = if dry_run { "Would prune" } else { "Pruned" };
+    output::print(&format!("{verb} {}.", count(pruned, "review"))).map(|()| Exit::Passed)
 }

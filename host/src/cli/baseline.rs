@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::flags::{LensFlags, ModelFlags};
 use super::{Exit, output, running};
 use crate::archive::dismissals;
-use crate::domain::count;
+use crate::domain::{Severity, count};
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::job::{Job, Order};
@@ -49,7 +49,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
             plan,
             topic: None,
             wiring,
-            state: None,
+            state: args.models.state.clone(),
             outputs,
         };
         Job::prepare(home, order)?.pass().run().await
@@ -61,6 +61,10 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
             lens.name, lens.reason
         )));
     }
+    let unreviewed = report.coverage.skipped.iter().filter(|file| file.unreviewed);
+    let unreviewed =
+        unreviewed.map(|file| format!("{} is not in the baseline: {}", file.path, file.reason));
+    output::warn(&unreviewed.collect::<Vec<_>>());
     let counted: Vec<_> = report.findings.iter().filter(|finding| finding.counted).collect();
     if counted.is_empty() {
         return output::print("There is no finding to set aside.").map(|()| Exit::Passed);
@@ -70,8 +74,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         "baseline",
         &counted.iter().map(|f| f.dismissed(dismissal.clone())).collect::<Vec<_>>(),
     )?;
-    let serious =
-        counted.iter().filter(|finding| finding.severity == crate::domain::Severity::Critical);
+    let serious = counted.iter().filter(|finding| finding.severity == Severity::Critical);
     output::warn(
         &serious
             .map(|f| {

@@ -2,8 +2,9 @@
 
 use jiff::civil::Date;
 
+use super::archive::ArchiveFlags;
 use super::{Exit, output};
-use crate::archive::{Archive, dismissals};
+use crate::archive::dismissals;
 use crate::error::Result;
 use crate::subject::Workspace;
 
@@ -20,6 +21,8 @@ pub struct Args {
     /// Take the dismissal back
     #[arg(long, conflicts_with_all = ["reason", "until"])]
     undo: bool,
+    #[command(flatten)]
+    archive: ArchiveFlags,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
@@ -31,12 +34,13 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     let dismissal = dismissals::decide(&workspace, &reason, args.until)?;
     let mut warnings = Vec::new();
-    let found = Archive::at(&workspace.root).find(&args.id, &mut warnings);
+    let found = args.archive.open(&workspace)?.find(&args.id, &mut warnings);
     output::warn(&warnings);
     let (_, finding) = found?;
     let file = dismissals::dismiss(&workspace, &finding, dismissal)?;
     output::print(&format!(
-        "Dismissed {}: {}\nCommit {file} to share the decision. It lapses when that code changes.",
+        "Dismissed {}: {}\nThe decision is in {file}, and lapses when that code changes.\n\
+         Commit it to the base branch to share it: commits under review cannot dismiss their own findings.",
         finding.id, finding.title
     ))?;
     Ok(Exit::Passed)

@@ -2,11 +2,14 @@
 
 use serde_json::json;
 
+use super::archive::ArchiveFlags;
 use super::{Exit, output};
-use crate::archive::{Archive, Fate, Fates, Trend, dismissals};
-use crate::domain::{PriorReview, Topic, words};
+use crate::archive::{Fate, Fates, Trend, dismissals};
+use crate::domain::{Dismissal, Finding, PriorReview, Topic, clip, words};
 use crate::error::{Error, Result};
 use crate::subject::{Steering, Workspace};
+
+const LONGEST_TITLE: usize = 80;
 
 words!(Listing { Terminal = "terminal", Json = "json" });
 
@@ -16,11 +19,13 @@ pub struct Args {
     topic: Option<String>,
     #[arg(long, default_value = "terminal")]
     format: Listing,
+    #[command(flatten)]
+    archive: ArchiveFlags,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
     let workspace = Workspace::current()?;
-    let (archive, mut warnings) = (Archive::at(&workspace.root), Vec::new());
+    let (archive, mut warnings) = (args.archive.open(&workspace)?, Vec::new());
     let dismissed = dismissals::read(&Steering::of_workspace(&workspace)?, &mut warnings)?;
     let mut topics = archive.topics();
     if let Some(wanted) = args.topic.as_deref().map(Topic::new) {
@@ -44,9 +49,15 @@ pub fn run(args: Args) -> Result<Exit> {
     trends.iter().for_each(|(trend, _)| fates.add(trend));
     match &trends[..] {
         _ if args.format == Listing::Json => {
-            let topic = |(trend, topic): &(Trend, Topic)| json!({"topic": topic, "reviews": trend.reviews, "open": trend.open().collect::<Vec<_>>()});
+            let topic = |(trend, topic): &(Trend, Topic)| {
+                let (reviews, open) = (&trend.reviews, Vec::from_iter(trend.open()));
+                let dismissed = Vec::from_iter(trend.dismissed());
+                json!({"topic": topic, "reviews": reviews, "open": open, "dismissed": dismissed})
+            };
+            let (topics, Fates { lenses, tiers }) =
+                (Vec::from_iter(trends.iter().map(topic)), fates);
             output::json(
-                &json!({"format": 1, "topics": trends.iter().map(topic).collect::<Vec<_>>(), "lenses": fates.lenses, "tiers": fates.tiers}),
+                &json!({"format": 1, "topics": topics, "lenses": lenses, "tiers": tiers}),
             )?;
             return Ok(Exit::Passed);
         }
@@ -93,37 +104,34 @@ fn show_topic(trend: &Trend) -> Result<()> {
         ]
     });
     output::table(["#", "Date", "Verdict", "Open", "Fixed", ""], rows)?;
-    if trend.open().next().is_none() {
+    let place = |f: &Finding| if f.at.path.is_empty() { String::new() } else { f.at.to_string() };
+    let open = trend.open().map(|f| {
+        let severity = if f.authors.is_empty() { "unrated" } else { f.severity.as_str() };
+        let times = format!("{}{}", f.times_flagged, if f.stuck { " STUCK" } else { "" });
+        [f.id.clone(), severity.into(), times, place(f), clip(&f.title, LONGEST_TITLE)]
+    });
+    section(["Open", "Severity", "Flagged", "Place", "Title"], open.collect())?;
+    let dismissed = trend.dismissed().filter_map(|f| {
+        let Dismissal { by, reason, .. } = f.dismissal.as_ref()?;
+        Some([f.id.clone(), place(f), by.clone(), clip(reason, LONGEST_TITLE)])
+    });
+    section(["Dismissed", "Place", "By", "Reason"], dismissed.collect())
+}
+
+/// A further table, unless it would be empty.
+fn section<const N: usize>(heading: [&str; N], rows: Vec<[String; N]>) -> Result<()> {
+    if rows.is_empty() {
         return Ok(());
     }
-    output::print("")?;
-    let rows = trend.open().map(|f| {
-        [
-            f.id.clone(),
-            f.severity.to_string(),
-            f.times_flagged.to_string(),
-            f.at.to_string(),
-            f.title.clone(),
-        ]
-    });
-    output::table(["Open finding", "Severity", "Flagged", "Place", "Title"], rows)
+    output::print("").and_then(|()| output::table(heading, rows))
 }
 
 fn show_fates(fates: &Fates) -> Result<()> {
-    if fates.tiers.is_empty() {
-        return Ok(());
-    }
     let row = |(name, fate): (String, &Fate)| {
-        let all = fate.open + fate.fixed + fate.dismissed;
-        let share = |part: u32| format!("{part} ({}%)", 100 * part / all);
-        [name, all.to_string(), share(fate.fixed), share(fate.dismissed)]
+        let share = |part: u32| format!("{part} ({}%)", 100 * part / fate.findings);
+        [name, fate.findings.to_string(), share(fate.fixed), share(fate.dismissed)]
     };
     let lenses = fates.lenses.iter().map(|(lens, fate)| (lens.clone(), fate));
-    output::print("")?;
-    output::table(
-        ["Found by", "Findings", "Fixed", "Dismissed"],
-        lenses
-            .chain(fates.tiers.iter().map(|(tier, fate)| (format!("tier {tier}"), fate)))
-            .map(row),
-    )
+    let tiers = fates.tiers.iter().map(|(tier, fate)| (format!("tier {tier}"), fate));
+    section(["Found by", "Findings", "Fixed", "Dismissed"], lenses.chain(tiers).map(row).collect())
 }

@@ -1,9 +1,10 @@
 //! `prism show`.
 
+use super::archive::ArchiveFlags;
 use super::history::Listing;
 use super::{Exit, output};
-use crate::archive::{Archive, dismissals};
-use crate::domain::State;
+use crate::archive::dismissals;
+use crate::domain::{Dismissed, one_line};
 use crate::error::Result;
 use crate::report::terminal;
 use crate::subject::{Steering, Workspace};
@@ -14,27 +15,49 @@ pub struct Args {
     id: String,
     #[arg(long, default_value = "terminal")]
     format: Listing,
+    #[command(flatten)]
+    archive: ArchiveFlags,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
     let (workspace, mut warnings) = (Workspace::current()?, Vec::new());
-    let dismissed = dismissals::read(&Steering::of_workspace(&workspace)?, &mut warnings)?;
-    let found = Archive::at(&workspace.root).find(&args.id, &mut warnings);
+    let records = dismissals::read(&Steering::of_workspace(&workspace)?, &mut warnings)?;
+    let found = args.archive.open(&workspace)?.find(&args.id, &mut warnings);
     output::warn(&warnings);
-    let (topic, mut finding) = found?;
-    if let Some(record) = dismissed
-        .into_iter()
-        .find(|record| record.id == finding.id && finding.state != State::Fixed)
-    {
-        finding.dismissal = Some(record.dismissal);
-        finding.set_state(State::Dismissed);
-    }
+    // A baseline's findings are in no saved review.
+    let (topic, mut finding) = match (found, records.iter().find(|record| record.id == args.id)) {
+        (Err(_), Some(record)) => return show_record(record, args.format).map(|()| Exit::Passed),
+        (found, _) => found?,
+    };
+    dismissals::restate(&mut finding, &records);
     match args.format {
         Listing::Json => output::json(&finding)?,
+        Listing::Terminal if finding.authors.is_empty() => output::print(&format!(
+            "{}: {}\nIt is {}, from a Markdown-only review of the topic {topic}, and never counts.",
+            finding.id,
+            finding.title,
+            finding.state.as_str().replace('-', " ")
+        ))?,
         Listing::Terminal => output::styled(&format!(
             "{}\n\nAs last seen in the topic {topic}.\n",
             terminal::finding(&finding)
         ))?,
     }
     Ok(Exit::Passed)
+}
+
+fn show_record(record: &Dismissed, format: Listing) -> Result<()> {
+    let Dismissed { id, title, dismissal, cited, .. } = record;
+    let on = dismissal.on.map(|date| format!(" on {date}")).unwrap_or_default();
+    match format {
+        Listing::Json => output::json(record),
+        Listing::Terminal => output::print(&format!(
+            "{id}: {}\n  {}: {}\n  dismissed by {}{on}: {}",
+            one_line(title, 200),
+            cited.at,
+            one_line(&cited.quote, 200),
+            dismissal.by,
+            dismissal.reason
+        )),
+    }
 }

@@ -78,6 +78,9 @@ pub struct Anchor {
     pub occurrences: u32,
     /// Which of those this is, from 0.
     pub occurrence: u32,
+    /// The digest of the whole lines, where one is too long to be quoted in full.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub uncut: String,
 }
 
 /// One defect, as one or more lenses reported it.
@@ -153,6 +156,19 @@ pub struct Dismissals {
     pub dismissals: Vec<Dismissed>,
 }
 
+impl Dismissed {
+    pub fn holds_on(&self, day: Date) -> bool {
+        self.dismissal.until.is_none_or(|until| day <= until)
+    }
+
+    /// Whether it was made for `finding` as that was saved. An id alone outlives an edit of the code.
+    pub fn is_about(&self, finding: &Finding) -> bool {
+        self.id == finding.id
+            && self.cited.quote == finding.quote
+            && self.anchor.uncut == finding.anchor.uncut
+    }
+}
+
 impl Finding {
     /// An unverified finding with no words, authors or history.
     pub fn bare(
@@ -199,6 +215,13 @@ impl Finding {
     /// Whether it is open and has counted in some review, so that later ones follow it up.
     pub fn is_outstanding(&self) -> bool {
         self.state.is_open() && self.first_flagged.is_some()
+    }
+
+    /// Whether the next review must look for it even if nobody reports it. A dismissal can end,
+    /// and a pre-check then speaks up by itself, but a model may not.
+    pub fn is_followed(&self) -> bool {
+        self.is_outstanding()
+            || (self.state == State::Dismissed && self.source == Source::Model && self.tier < 3)
     }
 
     /// An author's severity after escalation: one step up, but never to critical by age alone.

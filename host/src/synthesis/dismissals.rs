@@ -1,58 +1,76 @@
 //! Sets aside the findings that a person has dismissed, on record or by an inline comment.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::relocate::{Places, Trace, relocate};
+use super::relocate::{Places, relocate};
 use super::{Evidence, Occasion};
-use crate::domain::{Dismissal, Dismissed, Finding, Severity, Side, Span, State, one_line};
+use crate::domain::{Class, Dismissal, Dismissed, Finding, Severity, Side, Span, State, one_line};
 
 /// What an inline dismissal starts with. A rule, lens or class and a reason follow.
 pub const IGNORE_MARK: &str = concat!("prism-ignore", ":");
 
-pub(super) fn apply(
+/// Dismisses the findings on lines that have a dismissal on record, and gives them its id if they
+/// have none. Returns the ids that belong to such lines, whether or not they were reported.
+pub(super) fn by_place(
     findings: &mut [Finding],
     dismissals: &[Dismissed],
     evidence: &Evidence,
     now: &Occasion,
-) {
+) -> HashSet<String> {
     let places = Places::new(findings);
     let mut ids: HashSet<_> = findings.iter().map(|finding| finding.id.clone()).collect();
     // A baseline can hold thousands, of which few concern the files at hand.
     let matters = |record: &&Dismissed| {
         let path = evidence.sources.current_path(&record.cited.at.path);
-        !places.in_file(record.class, &path).is_empty() || places.has_quote(&record.cited.quote)
+        !places.in_file(record.class, &path).is_empty()
+            || places.shares_a_line(record.class, &record.cited.quote)
     };
-    let in_force = || {
-        dismissals
-            .iter()
-            .filter(|record| record.dismissal.until.is_none_or(|until| now.today <= until))
-    };
-    let records: Vec<_> = in_force().filter(matters).collect();
-    let traces: Vec<_> = records
-        .iter()
-        .map(|r| Trace {
-            class: r.class,
-            at: &r.cited.at,
-            quote: &r.cited.quote,
-            anchor: &r.anchor,
-        })
+    // Two branches may have dismissed the same occurrence, which must not cover a second one.
+    let mut seen = HashSet::new();
+    let records: Vec<_> = (dismissals.iter().filter(|record| record.holds_on(now.today)))
+        .filter(matters)
+        .filter(|record| seen.insert((&record.id, &record.cited.quote, &record.anchor.uncut)))
         .collect();
+    let traces: Vec<_> = records.iter().map(|record| record.trace()).collect();
     for (record, at) in records.iter().zip(relocate(evidence, &traces, now.reviewed)) {
-        for index in at.iter().flat_map(|at| places.overlapping(record.class, at)) {
+        let Some(at) = at else { continue };
+        let mut covered: Vec<_> = places.overlapping(record.class, &at).collect();
+        if record.class == Class::Other {
+            // These do not merge, so unrelated ones can share a line.
+            let is_it = |index: &usize| {
+                findings[*index].id == record.id || findings[*index].title == record.title
+            };
+            let is_named = covered.iter().any(is_it);
+            covered.retain(|i| if is_named { is_it(i) } else { findings[*i].id.is_empty() });
+        }
+        for index in covered {
             let finding = &mut findings[index];
             if finding.id.is_empty() && ids.insert(record.id.clone()) {
                 finding.id = record.id.clone();
             }
             dismiss(finding, record.dismissal.clone());
         }
+        ids.insert(record.id.clone());
     }
+    ids
+}
+
+/// Dismisses by inline comment, and by id those findings that have no lines to be known by.
+pub(super) fn by_name(
+    findings: &mut [Finding],
+    dismissals: &[Dismissed],
+    evidence: &Evidence,
+    now: &Occasion,
+) {
+    let in_force = dismissals.iter().filter(|record| record.holds_on(now.today));
+    let records: HashMap<_, _> = in_force.map(|record| (&record.id, record)).collect();
     for finding in findings {
-        // Without a verified place, a finding is known by its id alone.
-        let by_id = || {
-            in_force().find(|record| record.id == finding.id).map(|record| record.dismissal.clone())
-        };
-        let dismissal = if finding.tier == 3 { by_id() } else { inline(finding, evidence, now) };
-        dismissal.into_iter().for_each(|dismissal| dismiss(finding, dismissal));
+        let has_no_lines = finding.tier == 3 || finding.quote.trim().is_empty();
+        let record = records.get(&finding.id).filter(|_| has_no_lines);
+        let dismissal = record.map(|record| record.dismissal.clone());
+        if let Some(dismissal) = dismissal.or_else(|| inline(finding, evidence, now)) {
+            dismiss(finding, dismissal);
+        }
     }
 }
 
@@ -63,15 +81,16 @@ fn dismiss(finding: &mut Finding, dismissal: Dismissal) {
     }
 }
 
-/// A comment on the finding's first line, or alone on the line above.
+/// A comment on one of the quoted lines, or alone on the line above them.
 fn inline(finding: &Finding, evidence: &Evidence, now: &Occasion) -> Option<Dismissal> {
-    let at = Some(&finding.at).filter(|at| at.side == Side::After)?;
+    let at = Some(&finding.at).filter(|at| at.side == Side::After && finding.tier < 3)?;
     let page = evidence.page(&at.path, at.side)?;
-    [at.first_line, at.first_line - 1].into_iter().find_map(|number| {
+    let quoted = finding.quote.lines().count() as u32;
+    (at.first_line.saturating_sub(1)..at.first_line.saturating_add(quoted)).find_map(|number| {
         let (code, comment) = page.line(number).split_once(IGNORE_MARK)?;
         let (name, reason) = comment.trim().split_once(char::is_whitespace)?;
-        let reason = reason.trim().trim_end_matches(['-', '>', '*', '/', '#', '}']).trim();
-        let is_placed = number == at.first_line || !code.contains(char::is_alphanumeric);
+        let reason = reason.trim().trim_end_matches(['-', '>', '*', '/', '#', '%', '}']).trim();
+        let is_placed = number >= at.first_line || !code.contains(char::is_alphanumeric);
         let is_named = name == finding.class.as_str()
             || finding.authors.iter().any(|a| {
                 [&a.rule, &a.lens, &format!("{}/{}", a.lens, a.rule)].iter().any(|n| *n == name)

@@ -7,13 +7,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::page::{Page, squeeze};
+use super::page::{LONGEST_LINE, Page, is_cut, squeeze};
 use crate::domain::{Anchor, Author, Citation, Claim, Class, Excerpt, Side, Sources, Span, clip};
 
 /// Anything shorter is found everywhere, so it proves something only as a whole line.
 const SHORTEST_FRAGMENT: usize = 4;
 const MOST_QUOTED_LINES: u32 = 30;
-const LONGEST_LINE: usize = 1_000;
 const EXCERPT_MARGIN: u32 = 2;
 
 /// The marks and numbers that a model may have copied along with a line.
@@ -30,10 +29,13 @@ pub struct Quoted {
     pub quote: String,
 }
 
+/// `None` where that side of that file cannot be read.
+type Pages = HashMap<(String, Side), Option<Rc<Page>>>;
+
 /// The text under review, as far as one reader may see it.
 pub struct Evidence<'a> {
     pub(super) sources: &'a dyn Sources,
-    pages: RefCell<HashMap<(String, Side), Option<Rc<Page>>>>,
+    pages: RefCell<Pages>,
 }
 
 impl<'a> Evidence<'a> {
@@ -143,6 +145,7 @@ impl<'a> Evidence<'a> {
             neighbours: page.neighbours(lines),
             occurrences: twins.len() as u32,
             occurrence: occurrence as u32,
+            uncut: if is_cut(quote) { page.digest(lines) } else { String::new() },
         }
     }
 }

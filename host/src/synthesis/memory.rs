@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 
 use jiff::civil::Date;
 
+use super::carry::carry;
 use super::page::{NEIGHBOURS, squeeze};
 use super::relocate::{Places, likeness, relocate};
 use super::{Evidence, dismissals};
 use crate::domain::{
-    Digest, Dismissed, Finding, LensReport, LensStatus, Severity, Side, Source, Span, State,
+    Author, Class, Digest, Dismissed, Finding, LensReport, LensStatus, Severity, Source, Span,
+    State,
 };
 
 const ESCALATED_FROM: u32 = 2;
@@ -19,7 +21,7 @@ const STUCK_FROM: u32 = 3;
 pub struct Memory {
     /// The findings of the topic's last review, fixed ones aside.
     pub findings: Vec<Finding>,
-    /// The commit that it compared against.
+    /// The commit that it compared against, if it was a review of the same kind as this one.
     pub base: String,
     /// The findings are other topics'. Those that do not bear on this subject are theirs to follow up.
     pub is_borrowed: bool,
@@ -40,6 +42,57 @@ pub struct Occasion<'a> {
     pub marks: &'a BTreeMap<String, State>,
 }
 
+impl Occasion<'_> {
+    pub(super) fn lens(&self, name: &str) -> Option<&LensReport> {
+        self.lenses.iter().find(|lens| lens.name == name && lens.status != LensStatus::Skipped)
+    }
+}
+
+/// How an earlier finding bears on the subject at hand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Bearing {
+    /// It is about the subject, and its lines are there, if it quoted any.
+    Stands,
+    /// It is about the subject, and its lines have changed.
+    Changed,
+    /// Its lines are still there, in a file that is not under review.
+    Elsewhere,
+    /// Its file is not under review, and its lines are gone.
+    Lost,
+}
+
+impl Memory {
+    /// Moves the findings to where their lines stand now, and says by id how each bears on
+    /// `reviewed`, the subject's sorted files.
+    pub fn follow(
+        &mut self,
+        evidence: &Evidence,
+        reviewed: &[String],
+    ) -> BTreeMap<String, Bearing> {
+        let traces: Vec<_> = self.findings.iter().map(Finding::trace).collect();
+        let places = relocate(evidence, &traces, reviewed);
+        let bearings = self.findings.iter_mut().zip(places).map(|(finding, at)| {
+            let is_there = at.is_some();
+            at.into_iter().for_each(|at| finding.at = at);
+            let bearing = match (is_about(finding, evidence, reviewed), is_there) {
+                _ if finding.authors.is_empty() => Bearing::Stands,
+                (true, true) => Bearing::Stands,
+                (true, false) => Bearing::Changed,
+                (false, true) => Bearing::Elsewhere,
+                (false, false) => Bearing::Lost,
+            };
+            (finding.id.clone(), bearing)
+        });
+        bearings.collect()
+    }
+}
+
+/// Whether the file of `finding`, or that of its cause, is among `reviewed`.
+pub(super) fn is_about(finding: &Finding, evidence: &Evidence, reviewed: &[String]) -> bool {
+    let mut places = [&finding.at].into_iter().chain(finding.cause.iter().map(|cause| &cause.at));
+    places.any(|at| reviewed.binary_search(&evidence.sources.current_path(&at.path)).is_ok())
+}
+
 /// This review's findings with their ids and states, and the earlier ones that it did not repeat.
 pub fn reconcile(
     mut findings: Vec<Finding>,
@@ -56,35 +109,51 @@ pub fn reconcile(
     let mut priors: Vec<_> = memory.findings.iter().zip(relocated).collect();
     // A finding whose very lines are still there has the first claim to an heir.
     priors.sort_by_key(|(prior, at)| (at.is_none(), !prior.state.is_open()));
-    let mut carried = Vec::new();
+    let (mut carried, mut flagged_again) = (Vec::new(), HashSet::new());
     for (prior, at) in priors {
+        let path = evidence.sources.current_path(&prior.at.path);
         let heirs: Vec<_> = match &at {
             Some(at) => places.overlapping(prior.class, at).collect(),
-            None => {
-                let in_file =
-                    places.in_file(prior.class, &evidence.sources.current_path(&prior.at.path));
-                in_file
-                    .iter()
-                    .map(|(_, index)| *index)
-                    .filter(|index| stands_in_place_of(&findings[*index], prior))
-                    .collect()
+            // A Markdown-only review gives no class and no quote, at most a line.
+            None if prior.authors.is_empty() => {
+                let at = Span { path, ..prior.at.clone() };
+                let is_there = |f: &Finding| f.tier < 3 && f.at.overlaps(&at);
+                (0..findings.len()).filter(|index| is_there(&findings[*index])).collect()
             }
+            None => (places.in_file(prior.class, &path).iter().map(|(_, index)| *index))
+                .filter(|index| stands_in_place_of(&findings[*index], prior))
+                .collect(),
         };
         let unclaimed = heirs.iter().filter(|index| findings[**index].id.is_empty());
-        match unclaimed.min_by_key(|index| {
+        let heir = unclaimed.min_by_key(|index| {
             (!findings[**index].state.is_open(), findings[**index].title != prior.title)
-        }) {
-            Some(heir) => inherit(&mut findings[*heir], prior, now),
+        });
+        let is_flagged = match heir {
+            Some(heir) => {
+                if at.is_some() && prior.is_followed() {
+                    keep_unheard(&mut findings[*heir], prior, now);
+                }
+                inherit(&mut findings[*heir], prior, now);
+                true
+            }
             // It has merged into a finding that has an id already.
-            None if at.is_some() && !heirs.is_empty() => {}
-            None if prior.is_outstanding() => carried.push(carry(prior, at, memory, evidence, now)),
-            None => {}
-        }
+            None if at.is_some() && !heirs.is_empty() && prior.class != Class::Other => false,
+            None => {
+                carried.extend(carry(prior, at, memory, evidence, now));
+                now.marks.get(&prior.id).is_some_and(|mark| mark.is_open())
+            }
+        };
+        flagged_again.extend((is_flagged && prior.first_flagged.is_some()).then_some(&prior.id));
     }
     findings.extend(carried.into_iter().filter(|finding| finding.counted || !memory.is_borrowed));
-    dismissals::apply(&mut findings, &memory.dismissals, evidence, now);
-    mint_ids(&mut findings);
-    findings.iter_mut().for_each(|finding| age(finding, now));
+    let taken = dismissals::by_place(&mut findings, &memory.dismissals, evidence, now);
+    mint_ids(&mut findings, taken);
+    dismissals::by_name(&mut findings, &memory.dismissals, evidence, now);
+    for finding in &mut findings {
+        let again = finding.counted && flagged_again.contains(&finding.id);
+        finding.times_flagged = finding.times_flagged.saturating_add(again.into());
+        age(finding, now);
+    }
     findings
 }
 
@@ -92,120 +161,47 @@ pub fn reconcile(
 fn stands_in_place_of(finding: &Finding, prior: &Finding) -> bool {
     let likeness = likeness(&finding.anchor.neighbours, &prior.anchor.neighbours);
     let same_line = finding.at.first_line == prior.at.first_line;
-    finding.at.side == prior.at.side
-        && (likeness > NEIGHBOURS
-            || (likeness > 0 && same_line)
-            || prior.quote.is_empty() && same_line)
+    finding.at.side == prior.at.side && (likeness > NEIGHBOURS || (likeness > 0 && same_line))
 }
 
 fn inherit(finding: &mut Finding, prior: &Finding, now: &Occasion) {
     finding.id = prior.id.clone();
-    if !prior.is_outstanding() {
+    if prior.first_flagged.is_none() {
         return;
     }
-    finding.first_flagged = prior.first_flagged;
-    finding.times_flagged = prior.times_flagged.saturating_add(finding.counted.into());
+    (finding.first_flagged, finding.times_flagged) = (prior.first_flagged, prior.times_flagged);
     if finding.state.is_open() {
-        let worse =
-            finding.severity > prior.severity || now.marks.get(&prior.id) == Some(&State::Worsened);
+        let worse = (finding.severity > prior.severity && !prior.authors.is_empty())
+            || now.marks.get(&prior.id) == Some(&State::Worsened);
         finding.set_state(if worse { State::Worsened } else { State::StillOpen });
     }
 }
 
-/// An earlier finding that nobody reported this time. `at` is where its quote stands now.
-fn carry(
-    prior: &Finding,
-    at: Option<Span>,
-    memory: &Memory,
-    evidence: &Evidence,
-    now: &Occasion,
-) -> Finding {
-    let mut finding =
-        Finding { replacement: None, cause: None, escalated: false, stuck: false, ..prior.clone() };
-    finding.severity =
-        prior.authors.iter().map(|author| author.severity).max().unwrap_or(prior.severity);
-    let sources = evidence.sources;
-    match &at {
-        Some(at) => {
-            let blamed = prior.cause.as_ref().and_then(|cause| evidence.locate(&cause.into()));
-            finding.pre_existing = !sources.in_change(at)
-                && !blamed.as_ref().is_some_and(|c| sources.in_change(&c.at));
-            (finding.at, finding.cause, finding.tier) = (at.clone(), blamed, prior.tier.min(2));
-            (finding.excerpt, finding.anchor) =
-                (evidence.excerpt(at), evidence.anchor(at, &prior.quote));
-        }
-        None => finding.tier = 3,
-    }
-    let mark = now.marks.get(&prior.id).copied();
-    let state = match mark {
-        _ if is_fixed(prior, &finding, memory, evidence, now) => State::Fixed,
-        Some(State::Worsened) => State::Worsened,
-        _ => State::StillOpen,
+/// Keeps the words of models that were not heard this time, so that a milder pre-check on the
+/// same lines does not take the place of what they found.
+fn keep_unheard(finding: &mut Finding, prior: &Finding, now: &Occasion) {
+    let is_unheard = |author: &&Author| {
+        author.source == Source::Model
+            && now.lens(&author.lens).is_some_and(|lens| lens.status != LensStatus::Answered)
     };
-    finding.set_state(state);
-    if state == State::Fixed {
-        finding.tier = prior.tier;
-    }
-    let is_seated = |name: &String| {
-        now.lenses.iter().any(|lens| lens.name == *name && lens.status != LensStatus::Skipped)
-    };
-    finding.counted &= finding.lenses.iter().any(is_seated);
-    let flagged_again = finding.counted && mark.is_some_and(State::is_open);
-    finding.times_flagged = finding.times_flagged.saturating_add(flagged_again.into());
-    finding
-}
-
-/// A finding whose file or lens was not covered is not fixed, and no model can clear a pre-check.
-fn is_fixed(
-    prior: &Finding,
-    current: &Finding,
-    memory: &Memory,
-    evidence: &Evidence,
-    now: &Occasion,
-) -> bool {
-    let path = evidence.sources.current_path(&current.at.path);
-    let in_subject = |path: &String| now.reviewed.binary_search(path).is_ok();
-    let is_there = current.tier < 3;
-    let mark = now.marks.get(&prior.id).copied();
-    if prior.quote.is_empty() && prior.authors.is_empty() {
-        return mark == Some(State::Fixed);
-    }
-    let mended = match current.at.side {
-        Side::After => !is_there,
-        // The finding is about removed lines, so it is mended once they are back.
-        Side::Before if is_there => evidence.sources.surviving(&current.at).is_some(),
-        Side::Before => evidence
-            .page(&path, Side::After)
-            .is_some_and(|page| !page.find_lines(&prior.quote).is_empty()),
-    };
-    let blamed = prior.cause.iter().map(|cause| evidence.sources.current_path(&cause.at.path));
-    if ![path].into_iter().chain(blamed).any(|path| in_subject(&path)) {
-        // Against the same base, a file leaves the subject when its change is taken back.
-        let can_tell = evidence.sources.knows(&current.at.path);
-        return can_tell && !now.base.is_empty() && now.base == memory.base && mended;
-    }
-    let status =
-        |name: &String| now.lenses.iter().find(|lens| lens.name == *name).map(|lens| lens.status);
-    let covered = prior.authors.iter().all(|author| match author.source {
-        Source::Check => status(&author.lens).is_some_and(LensStatus::finished),
-        Source::Model => {
-            prior.source == Source::Check
-                || prior.lenses.iter().any(|lens| status(lens) == Some(LensStatus::Answered))
+    for author in prior.authors.iter().filter(is_unheard) {
+        if finding.authors.contains(author) || !finding.state.is_open() {
+            continue;
         }
-    });
-    let looked_at_again =
-        is_there && (!current.pre_existing || (prior.cause.is_some() && now.base == memory.base));
-    covered
-        && match (prior.source, mark) {
-            (Source::Check, _) => mended || looked_at_again,
-            (Source::Model, Some(mark)) => mark == State::Fixed,
-            (Source::Model, None) => mended,
+        if author.severity > finding.severity {
+            let Author { severity, title, detail, fix, .. } = author.clone();
+            (finding.severity, finding.title, finding.detail, finding.fix) =
+                (severity, title, detail, fix);
         }
+        if !finding.lenses.contains(&author.lens) {
+            finding.lenses.push(author.lens.clone());
+        }
+        finding.authors.push(author.clone());
+    }
 }
 
 /// Ids depend on nothing but the finding, so that two machines mint the same.
-fn mint_ids(findings: &mut [Finding]) {
-    let mut taken: HashSet<_> = findings.iter().map(|finding| finding.id.clone()).collect();
+fn mint_ids(findings: &mut [Finding], mut taken: HashSet<String>) {
     for refuted in [false, true] {
         for finding in
             findings.iter_mut().filter(|f| f.id.is_empty() && f.refutation.is_some() == refuted)

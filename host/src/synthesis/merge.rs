@@ -88,6 +88,8 @@ fn precedence(author: &Author) -> impl Ord {
         &author.title,
         &author.detail,
         &author.fix,
+        &author.rule,
+        !author.red_line,
     )
 }
 

@@ -1,5 +1,6 @@
 //! From claims to a verdict, in pure functions: evidence, merging, memory and the tally.
 
+mod carry;
 mod conditions;
 mod dismissals;
 mod doubts;
@@ -7,6 +8,8 @@ mod evidence;
 mod memory;
 mod merge;
 mod page;
+#[cfg(test)]
+mod properties;
 mod relocate;
 mod tally;
 
@@ -14,6 +17,6 @@ pub use self::conditions::conditions;
 pub use self::dismissals::IGNORE_MARK;
 pub use self::doubts::{limitations, warnings};
 pub use self::evidence::{Evidence, Quoted};
-pub use self::memory::{Memory, Occasion, reconcile};
+pub use self::memory::{Bearing, Memory, Occasion, reconcile};
 pub use self::merge::{merge, sort};
 pub use self::tally::{VerdictRules, tally};

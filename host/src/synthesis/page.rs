@@ -11,11 +11,23 @@ use crate::domain::Digest;
 /// How many non-blank lines on each side tell a place from an identical one.
 pub(super) const NEIGHBOURS: usize = 2;
 
+/// A quote has no longer line than this; what is cut ends in an ellipsis.
+pub(super) const LONGEST_LINE: usize = 1_000;
+
 /// First and last line, counted from 1.
 pub(super) type Lines = (u32, u32);
 
 pub(super) fn squeeze(text: &str) -> String {
     text.split_whitespace().collect()
+}
+
+/// What is left of a quoted line that was cut.
+fn stump(line: &str) -> Option<&str> {
+    line.strip_suffix('…').filter(|stump| stump.chars().count() + 1 == LONGEST_LINE)
+}
+
+pub(super) fn is_cut(quote: &str) -> bool {
+    quote.lines().any(|line| stump(line).is_some())
 }
 
 pub(super) struct Page {
@@ -78,6 +90,9 @@ impl Page {
     /// Every run of whole lines that reads like `quote`. An index keeps this cheap for thousands
     /// of findings in one file.
     pub fn find_lines(&self, quote: &str) -> Rc<[Lines]> {
+        if is_cut(quote) {
+            return self.find_cut(quote);
+        }
         let whole = squeeze(quote);
         if let Some(known) = self.twins.borrow().get(&whole) {
             return known.clone();
@@ -99,6 +114,23 @@ impl Page {
             starts.filter(fits).map(|start| self.lines_of(start, whole.len())).collect();
         self.twins.borrow_mut().insert(whole, found.clone());
         found
+    }
+
+    fn find_cut(&self, quote: &str) -> Rc<[Lines]> {
+        let wanted = |line| (stump(line).is_some(), squeeze(stump(line).unwrap_or(line)));
+        let wanted: Vec<_> = quote.lines().map(wanted).collect();
+        let fits = |(first, _): &Lines| {
+            (*first..).zip(&wanted).all(|(number, (is_stump, text))| match is_stump {
+                true => self.bare(number).starts_with(text),
+                false => self.bare(number) == text,
+            })
+        };
+        (1..).zip(wanted.len() as u32..=self.line_count()).filter(fits).collect()
+    }
+
+    pub fn digest(&self, (first, last): Lines) -> String {
+        let lines = (first..=last.min(self.line_count())).map(|number| self.bare(number));
+        Digest::of_parts(lines).short().to_owned()
     }
 
     /// Digests of the nearest non-blank lines: those above, nearest first, then those below.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Evidence;
 use super::page::{NEIGHBOURS, squeeze};
-use crate::domain::{Anchor, Class, Finding, Side, Span};
+use crate::domain::{Anchor, Citation, Class, Dismissed, Finding, Side, Span};
 
 /// How many identical lines on each side of the remembered one are compared with it.
 const TWINS_COMPARED: usize = 25;
@@ -24,27 +24,42 @@ impl Finding {
     }
 }
 
+impl Dismissed {
+    pub(super) fn trace(&self) -> Trace<'_> {
+        let Citation { at, quote } = &self.cited;
+        Trace { class: self.class, at, quote, anchor: &self.anchor }
+    }
+}
+
 /// How many of two places' neighbouring lines are the same.
 pub(super) fn likeness(a: &[String], b: &[String]) -> usize {
     a.iter().zip(b).filter(|(a, b)| a == b).count()
 }
 
-/// Where each trace's quote stands now. No two take the same one of several identical lines.
-/// A trace whose file is gone is looked for in `reviewed`.
+/// Where each trace's quote stands now. Traces from different places never take the same one of
+/// several identical lines. A trace whose file is gone is looked for in `reviewed`.
 pub(super) fn relocate(
     evidence: &Evidence,
     traces: &[Trace],
     reviewed: &[String],
 ) -> Vec<Option<Span>> {
+    let family = |trace: &Trace| (trace.class, trace.at.path.clone(), squeeze(trace.quote));
+    let mut traced: HashMap<_, HashSet<_>> = HashMap::new();
+    for trace in traces.iter().filter(|trace| trace.anchor.occurrences > 1) {
+        traced.entry(family(trace)).or_default().insert(trace.anchor.occurrence);
+    }
     let mut candidates = Vec::new();
     for (index, trace) in traces.iter().enumerate() {
         let (path, side) = (evidence.sources.current_path(&trace.at.path), trace.at.side);
         let is_gone = side == Side::After && evidence.page(&path, side).is_none();
+        let (anchor, occurrences) = (trace.anchor, trace.anchor.occurrences as usize);
+        let all_traced = traced.get(&family(trace)).is_some_and(|seen| seen.len() >= occurrences);
         for path in if is_gone { reviewed } else { std::slice::from_ref(&path) } {
             let Some(page) = evidence.page(path, side) else { continue };
-            let (twins, anchor) = (page.find_lines(trace.quote), trace.anchor);
-            // Where a twin has disappeared, or the file has, the text alone proves little.
-            let needed = match twins.len() < anchor.occurrences as usize {
+            let twins = page.find_lines(trace.quote);
+            // Where the file is gone the text alone proves little. Nor does it where a twin is,
+            // unless every twin had a trace, so that whichever is left belongs to one of them.
+            let needed = match twins.len() < occurrences && !all_traced {
                 true => NEIGHBOURS + 1,
                 false => usize::from(is_gone),
             };
@@ -55,24 +70,26 @@ pub(super) fn relocate(
                 .skip(remembered.min(twins.len()).saturating_sub(TWINS_COMPARED));
             for (occurrence, lines) in nearby.take(2 * TWINS_COMPARED + 1) {
                 let likeness = likeness(&page.neighbours(*lines), &anchor.neighbours);
-                if likeness >= needed {
+                if likeness >= needed
+                    && (anchor.uncut.is_empty() || anchor.uncut == page.digest(*lines))
+                {
                     let at = Span::new(path, side, lines.0, lines.1);
-                    candidates.push((
-                        Reverse(likeness),
-                        occurrence.abs_diff(remembered),
-                        index,
-                        at,
-                    ));
+                    // A pasted copy has the same neighbours as its original.
+                    let is_copy = twins.len() > occurrences && evidence.sources.is_added(&at);
+                    let distance = occurrence.abs_diff(remembered);
+                    candidates.push((Reverse(likeness), is_copy, distance, index, at));
                 }
             }
         }
     }
     candidates.sort();
-    let (mut places, mut taken) = (vec![None; traces.len()], HashSet::new());
-    for (_, _, index, at) in candidates {
-        // Findings of the class `other` do not merge, so several can share their lines.
-        let class = traces[index].class;
-        if places[index].is_none() && (class == Class::Other || taken.insert((class, at.clone()))) {
+    let (mut places, mut owners) = (vec![None; traces.len()], HashMap::new());
+    for (_, _, _, index, at) in candidates {
+        let trace = &traces[index];
+        let origin = (trace.at, trace.anchor);
+        if places[index].is_none()
+            && *owners.entry((trace.class, at.clone())).or_insert(origin) == origin
+        {
             places[index] = Some(at);
         }
     }
@@ -82,12 +99,12 @@ pub(super) fn relocate(
 /// The verified findings of a review, by class and place.
 pub(super) struct Places {
     by_file: HashMap<(Class, String), Vec<(Span, usize)>>,
-    quotes: HashSet<String>,
+    lines: HashSet<(Class, String)>,
 }
 
 impl Places {
     pub fn new(findings: &[Finding]) -> Places {
-        let mut places = Places { by_file: HashMap::new(), quotes: HashSet::new() };
+        let mut places = Places { by_file: HashMap::new(), lines: HashSet::new() };
         for (index, finding) in findings.iter().enumerate().filter(|(_, finding)| finding.tier < 3)
         {
             places
@@ -95,7 +112,7 @@ impl Places {
                 .entry((finding.class, finding.at.path.clone()))
                 .or_default()
                 .push((finding.at.clone(), index));
-            places.quotes.insert(squeeze(&finding.quote));
+            places.lines.extend(finding.quote.lines().map(|line| (finding.class, squeeze(line))));
         }
         places
     }
@@ -111,7 +128,9 @@ impl Places {
             .map(|(_, index)| *index)
     }
 
-    pub fn has_quote(&self, quote: &str) -> bool {
-        self.quotes.contains(&squeeze(quote))
+    /// Whether a finding of `class`, in whichever file, quotes a line of `quote`.
+    pub fn shares_a_line(&self, class: Class, quote: &str) -> bool {
+        let mut lines = quote.lines().map(squeeze).filter(|line| !line.is_empty());
+        lines.any(|line| self.lines.contains(&(class, line)))
     }
 }
