@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use super::flags::{LensFlags, ModelFlags, SubjectFlags};
 use super::{Exit, dry_run, output, running};
-use crate::domain::{Report, Severity, Topic, Verdict};
-use crate::error::Result;
+use crate::domain::{Mode, Report, Severity, Topic, Verdict};
+use crate::error::{Error, ErrorKind, Result};
 use crate::home::Home;
 use crate::job::{self, Job, Order};
+use crate::protocol::{self, Course, Delivery, Fixing};
 use crate::report::{self, Format};
 use crate::review::Wiring;
+use crate::subject::Selection;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,6 +24,19 @@ pub struct Args {
     /// Show the lenses, prompts, tokens and cost, and send nothing
     #[arg(long)]
     dry_run: bool,
+
+    /// Propose a patch for the findings, and have the lenses judge the patched code
+    #[arg(long, help_heading = "Fixing")]
+    fix: bool,
+    /// Apply the patch to the working tree, if it passes
+    #[arg(long, requires = "fix", help_heading = "Fixing")]
+    write: bool,
+    /// Save the patch as FILE [default: in prism's state folder]
+    #[arg(long, value_name = "FILE", help_heading = "Fixing")]
+    patch: Option<PathBuf>,
+    /// The most cycles of --mode citadel [default: 3]
+    #[arg(long, value_name = "N", requires = "fix", help_heading = "Fixing", value_parser = clap::value_parser!(u32).range(1..=20))]
+    cap: Option<u32>,
 
     /// The name to remember this work by [default: the pull request, branch or path]
     #[arg(long, help_heading = "Memory")]
@@ -53,7 +68,7 @@ pub struct OutputFlags {
     format: Option<Format>,
     /// Write the report to FILE instead of standard output
     #[arg(long, short, value_name = "FILE")]
-    output: Option<PathBuf>,
+    pub output: Option<PathBuf>,
     /// Show only findings of this severity or above; the verdict stays the same
     #[arg(long, value_name = "SEVERITY", default_value = "info")]
     min_severity: Severity,
@@ -81,13 +96,19 @@ impl OutputFlags {
 
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let (workspace, selection) = args.subject.select()?;
-    let title = format!("review in {}", workspace.root.display());
+    if args.write && matches!(selection, Selection::Document(_)) {
+        return Err(Error::input("--write needs a file, not standard input"));
+    }
+    let root = workspace.root.clone();
+    let title = format!("review in {}", root.display());
     let mut overrides = args.models.overrides();
     overrides.set("--fail-on", "fail-on", args.fail_on);
     overrides.set("--governance", "governance", args.governance.then_some(true));
     overrides.set("--no-archive", "archive", args.no_archive.then_some(false));
     let plan = args.lenses.plan(&mut overrides);
+    let mut course = None;
     let review = async |progress| {
+        let outputs = [&args.shown.output, &args.models.exchange, &args.patch];
         let order = Order {
             workspace,
             selection,
@@ -97,44 +118,72 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
             topic: args.topic.as_deref().map(Topic::new),
             wiring: Wiring { dry_run: args.dry_run, ..args.models.wiring(home, progress) },
             state: args.models.state.clone(),
-            outputs: args.shown.output.iter().chain(&args.models.exchange).cloned().collect(),
+            outputs: outputs.into_iter().flatten().cloned().collect(),
         };
         let job = Job::prepare(home, order)?;
-        let outcome = match args.dry_run {
-            true => Outcome::Rehearsed(dry_run::Rehearsal::of(&job).await?),
-            false => Outcome::Reviewed(Box::new(job.pass().run().await?)),
-        };
-        Ok((job, outcome))
+        args.check(job.plan.course())?;
+        if args.dry_run {
+            return Ok(Outcome::Rehearsed(dry_run::Rehearsal::of(&job).await?));
+        }
+        protocol::review(&job, Fixing { on: args.fix, cycles: args.cap }, &mut course).await?;
+        let course = course.take().expect("a review that ends has a course");
+        Ok(Outcome::Reviewed(Box::new((job, course))))
     };
-    let in_words = |(_, outcome): &(Job, Outcome)| match outcome {
+    let in_words = |outcome: &Outcome| match outcome {
         Outcome::Rehearsed(_) => "dry run".into(),
-        Outcome::Reviewed(report) => report.verdict.to_string(),
+        Outcome::Reviewed(reviewed) => reviewed.1.verdict().to_string(),
     };
-    let ended = running::run(home, &title, review, in_words);
-    match ended.inspect_err(|error| args.notify.send(home, Err(error.clone())))? {
-        (_, Outcome::Rehearsed(rehearsal)) => {
-            rehearsal.show(args.shown.format() == Format::Json).map(|()| Exit::Passed)
+    let ended = running::run(home, &title, review, in_words).inspect_err(|error| {
+        show_interrupted(&args.shown, error, course);
+        args.notify.send(home, Err(error.clone()));
+    });
+    let (job, course) = match ended? {
+        Outcome::Rehearsed(rehearsal) => {
+            return rehearsal.show(args.shown.format() == Format::Json).map(|()| Exit::Passed);
         }
-        (job, Outcome::Reviewed(mut report)) => {
-            let saved = job.save(&mut report);
-            args.shown.show(&report)?;
-            args.notify.send(home, Ok(&report));
-            if let Some(path) = saved {
-                let first = if report.number == 1 {
-                    format!("first review of the topic {}; ", report.topic)
-                } else {
-                    String::new()
-                };
-                output::note(&format!("{first}saved as {path}"));
-            }
-            Ok(exit(&job, &report, args.advisory))
-        }
+        Outcome::Reviewed(reviewed) => *reviewed,
+    };
+    let to = Delivery { home, root: &root, patch: args.patch.as_deref(), write: args.write };
+    let (mut report, delivered) = course.deliver(&job, &to);
+    let saved = job.save(&mut report);
+    args.shown.show(&report)?;
+    args.notify.send(home, Ok(&report));
+    if let Some(path) = saved {
+        let first = if report.number == 1 {
+            format!("first review of the topic {}; ", report.topic)
+        } else {
+            String::new()
+        };
+        output::note(&format!("{first}saved as {path}"));
     }
+    delivered.map(|()| exit(&job, &report, args.advisory))
 }
 
 enum Outcome {
     Rehearsed(dry_run::Rehearsal),
-    Reviewed(Box<Report>),
+    Reviewed(Box<(Job, Course)>),
+}
+
+impl Args {
+    /// What clap cannot check, since the mode may come from configuration.
+    fn check(&self, mode: Mode) -> Result<()> {
+        if self.cap.is_some() && mode != Mode::Citadel {
+            Err(Error::input("--cap is for --mode citadel")
+                .help("other modes fix for two rounds at most"))
+        } else if self.patch.is_some() && !self.fix && mode != Mode::Adaptive {
+            Err(Error::input("--patch needs --fix or --mode adaptive"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Shows how far a protocol got before it was stopped. Nothing is saved, so that the same command
+/// starts from the same state.
+pub fn show_interrupted(shown: &OutputFlags, error: &Error, course: Option<Course>) {
+    if let Some(course) = course.filter(|_| error.kind == ErrorKind::Aborted) {
+        shown.show(&course.interrupted()).unwrap_or_else(|error| output::error(&error));
+    }
 }
 
 fn exit(job: &Job, report: &Report, advisory: bool) -> Exit {

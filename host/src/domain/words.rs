@@ -129,8 +129,48 @@ words!(
         Standard = "standard",
         /// Those, with correctness for each batch, and verification.
         Extended = "extended",
+        /// A quick survey, which escalates to a checked patch where its findings call for it.
+        Adaptive = "adaptive",
+        /// Eight lenses, each with a prosecutor and a defender.
+        Citadel = "citadel",
     }
 );
+
+words!(ProtocolName {
+    Sweep = "sweep",
+    Probe = "probe",
+    Vanguard = "vanguard",
+    Bulwark = "bulwark",
+    Fortress = "fortress",
+    Citadel = "citadel",
+    /// `prism fix`.
+    Patrol = "patrol",
+    /// `--fix` after a single pass.
+    Fix = "fix",
+});
+
+words!(Role {
+    Sentry = "sentry",
+    Trace = "trace",
+    Probe = "probe",
+    Gauntlet = "gauntlet",
+    Bastion = "bastion",
+    Debrief = "debrief",
+    Prosecutor = "prosecutor",
+    Defender = "defender",
+    /// A lens that judges patched code.
+    Reviewer = "reviewer",
+});
+
+words!(Label { Ship = "SHIP", Revise = "REVISE", Block = "BLOCK" });
+
+words!(PatchStatus {
+    /// Nothing has judged the patch as it is now.
+    Unchecked = "unchecked",
+    Passed = "passed",
+    /// Bastion blocked it, or a critical finding or a block remains.
+    Blocked = "blocked",
+});
 
 words!(Batching {
     /// About 10 KB a batch.
@@ -145,6 +185,18 @@ impl State {
     /// Whether a finding in this state still asks for action.
     pub fn is_open(self) -> bool {
         matches!(self, State::New | State::StillOpen | State::Worsened)
+    }
+}
+
+impl Verdict {
+    /// The escalating protocols' word for it; there is none where nothing was decided.
+    pub fn label(self) -> Option<Label> {
+        match self {
+            Verdict::Approve | Verdict::ApproveWithConditions => Some(Label::Ship),
+            Verdict::NeedsWork => Some(Label::Revise),
+            Verdict::Reject => Some(Label::Block),
+            Verdict::Incomplete | Verdict::NothingToReview => None,
+        }
     }
 }
 

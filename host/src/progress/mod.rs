@@ -40,6 +40,19 @@ pub enum Event {
     Heartbeat {
         legs: Vec<Pulse>,
     },
+    /// What became of the findings of one leg of `prism converge`.
+    Reconcile {
+        round: u32,
+        leg: String,
+        fixed: usize,
+        rejected: usize,
+        escalated: usize,
+    },
+    /// A round of fixes or of `prism converge`, or a cycle of Citadel.
+    RoundEnd {
+        round: u32,
+        outcome: String,
+    },
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -3,7 +3,8 @@
 use super::inert::{code, code_block, markdown as text, markdown_block};
 use super::wording;
 use crate::domain::{
-    Finding, LensReport, LensStatus, Note, REPORT_TITLE, Report, State, Verdict, Vote, count,
+    Finding, LensReport, LensStatus, Note, Protocol, REPORT_TITLE, Report, State, Verdict, Vote,
+    count,
 };
 
 const IMPACT: &str = "User-Facing Impact";
@@ -35,6 +36,7 @@ pub(super) fn render(report: &Report) -> String {
         ("Conflict Resolution", resolution(report)),
         ("Limitations", limitations(report)),
         (IMPACT, impact(report)),
+        ("Protocol", report.protocol.as_ref().map(protocol).unwrap_or_default()),
         ("Final Verdict", verdict(report)),
         (
             "Conditions",
@@ -189,7 +191,8 @@ fn full(finding: &Finding) -> String {
 }
 
 fn new_findings(report: &Report) -> String {
-    let groups: [(&str, fn(&Finding) -> bool); 4] = [
+    type Belongs = fn(&Finding) -> bool;
+    let groups: [(&str, Belongs); 4] = [
         ("Tier 1 (verified, found by independent lenses)", |finding| {
             finding.tier == 1 && !finding.pre_existing
         }),
@@ -310,11 +313,28 @@ fn impact(report: &Report) -> String {
     or(notes.map(|note| markdown_block(&note.text) + "\n\n").collect(), otherwise)
 }
 
+fn protocol(protocol: &Protocol) -> String {
+    let facts =
+        wording::protocol(protocol).into_iter().filter_map(|(name, items)| match &items[..] {
+            [] => None,
+            [only] => Some(format!("**{name}:** {}", text(only))),
+            _ => {
+                Some(items.iter().fold(format!("**{name}:**"), |list, item| {
+                    format!("{list}\n  - {}", text(item))
+                }))
+            }
+        });
+    let diff = protocol.patch.iter().map(|patch| format!("\n{}", code_block("diff", &patch.diff)));
+    bullets(facts, "") + &diff.collect::<String>()
+}
+
 fn verdict(report: &Report) -> String {
     let confidence = report
         .confidence
         .map(|share| format!(" ({:.0}% confidence)", share * 100.0))
         .unwrap_or_default();
     let incomplete = if report.complete { "" } else { "\n\nThe review is not complete." };
-    format!("**{}**{confidence}{incomplete}", wording::verdict(report.verdict))
+    let label = report.protocol.as_ref().and_then(|protocol| protocol.label);
+    let label = label.map(|label| format!(" — {label}")).unwrap_or_default();
+    format!("**{}**{label}{confidence}{incomplete}", wording::verdict(report.verdict))
 }

@@ -22,6 +22,8 @@ pub(super) fn render(report: &Report) -> String {
             count(counted.len() - MOST_SHOWN, "more finding")
         ));
     }
+    let patch = report.protocol.as_ref().and_then(|protocol| protocol.patch.as_ref());
+    text.extend(patch.map(|patch| diff(&patch.diff)));
     let colour = match report.verdict {
         Verdict::Approve => AnsiColor::Green,
         Verdict::Reject | Verdict::NeedsWork => AnsiColor::Red,
@@ -38,7 +40,8 @@ pub(super) fn render(report: &Report) -> String {
         wording::verdict(report.verdict),
         inert::line(&report.decided_by)
     ));
-    for (label, items) in summary(report, counted.len()) {
+    let course = report.protocol.iter().flat_map(wording::protocol);
+    for (label, items) in summary(report, counted.len()).into_iter().chain(course) {
         let rest = (items.len() > MOST_LISTED + 1)
             .then(|| format!("… and {} more", items.len() - MOST_LISTED));
         let listed =
@@ -50,7 +53,33 @@ pub(super) fn render(report: &Report) -> String {
             ));
         }
     }
+    if let Some(patch) = patch.filter(|patch| !patch.written && !patch.file.is_empty()) {
+        let is_plain = patch.file.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+        let file = if is_plain {
+            patch.file.clone()
+        } else {
+            format!("'{}'", patch.file.replace('\'', r"'\''"))
+        };
+        text.push_str(&format!(
+            "  {dim}{:<12}{dim:#}git apply {}\n",
+            "At the root",
+            inert::line(&file)
+        ));
+    }
     text
+}
+
+fn diff(diff: &str) -> String {
+    let rows = diff.lines().filter(|row| !row.starts_with("diff --git")).map(|row| {
+        let style = match row.as_bytes() {
+            [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => Style::new().bold(),
+            [b'+', ..] => AnsiColor::Green.on_default(),
+            [b'-', ..] => AnsiColor::Red.on_default(),
+            _ => Style::new(),
+        };
+        format!("{style}{}{style:#}\n", inert::line(row))
+    });
+    rows.collect::<String>() + "\n"
 }
 
 fn summary(report: &Report, counted: usize) -> [(&'static str, Vec<String>); 13] {

@@ -1,7 +1,8 @@
 //! What every format says in the same words.
 
 use crate::domain::{
-    Basis, Finding, LensReport, LensStatus, Report, State, Usage, Verdict, Vote, count,
+    Basis, Dispatch, Finding, Fix, LensReport, LensStatus, Protocol, ProtocolName, Report, State,
+    Usage, Verdict, Vote, count,
 };
 
 pub fn verdict(verdict: Verdict) -> String {
@@ -111,4 +112,66 @@ pub fn outcome(lens: &LensReport) -> String {
         (status, Some(vote)) => format!("{vote}, then {status}: {}", lens.reason),
         (status, None) => format!("{status}: {}", lens.reason),
     }
+}
+
+/// What followed the first pass, as labelled lists.
+pub fn protocol(protocol: &Protocol) -> [(&'static str, Vec<String>); 7] {
+    let in_rounds = protocol.rounds.iter().flat_map(|round| &round.dispatches);
+    let dispatches: Vec<_> = protocol.dispatches.iter().chain(in_rounds).collect();
+    let label = protocol.label.map(|label| format!("; {label}")).unwrap_or_default();
+    let course = format!(
+        "{} ({}){label}; {} in {:.1} s",
+        protocol.name,
+        protocol.reason,
+        count(dispatches.len(), "dispatch"),
+        protocol.seconds
+    );
+    // The lenses of the first pass have their own place in the report.
+    let turns = dispatches.iter().filter(|dispatch| dispatch.lens.is_empty() || dispatch.failed);
+    let turns = turns.map(|Dispatch { role, lens, failed, outcome }| {
+        let of = if lens.is_empty() { String::new() } else { format!(" of {lens}") };
+        format!("{role}{of}{}: {outcome}", if *failed { " failed" } else { "" })
+    });
+    let skipped =
+        protocol.skipped.iter().map(|role| format!("{role}: left out, for the cap on dispatches"));
+    let rounds = (1..).zip(&protocol.rounds).filter(|(_, round)| !round.lenses.is_empty());
+    let rounds = rounds.map(|(number, round)| {
+        format!("{number}: {} by {}", count(round.open.len(), "finding"), round.lenses.join(", "))
+    });
+    let fixes = protocol.patch.iter().flat_map(|patch| &patch.fixes);
+    let fixes = fixes.map(|Fix { summary, root_cause, why_missed, .. }| {
+        let parts = [("", summary), ("Root cause: ", root_cause), ("Missed because: ", why_missed)];
+        let parts = parts.iter().filter(|(_, words)| !words.is_empty());
+        let parts = parts.map(|(name, words)| format!("{name}{}.", words.trim_end_matches('.')));
+        parts.collect::<Vec<_>>().join(" ")
+    });
+    let open =
+        protocol.patch.iter().filter_map(|_| protocol.rounds.last()).flat_map(|round| &round.open);
+    let state = match &protocol.patch {
+        None if matches!(protocol.name, ProtocolName::Sweep | ProtocolName::Citadel) => Vec::new(),
+        None => vec!["none".into()],
+        Some(patch) => vec![format!(
+            "{}, {}: {}",
+            count(patch.paths.len(), "file"),
+            patch.status,
+            patch.reason
+        )],
+    };
+    let next = protocol.patch.iter().map(|patch| match patch.file.as_str() {
+        _ if patch.written => "applied to the working tree".into(),
+        "" => "not saved".into(),
+        _ => "not applied; until it is, it clears nothing".into(),
+    });
+    [
+        ("Protocol", vec![course]),
+        ("Roles", turns.chain(skipped).collect()),
+        ("Rounds", rounds.collect()),
+        ("Fixes", fixes.collect()),
+        (
+            "Still open",
+            open.map(|open| format!("{} at {}: {}", open.severity, open.at, open.title)).collect(),
+        ),
+        ("Lessons", protocol.lessons.iter().map(|lesson| lesson.title.clone()).collect()),
+        ("Patch", state.into_iter().chain(next).collect()),
+    ]
 }

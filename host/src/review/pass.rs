@@ -1,6 +1,6 @@
 //! The pass itself, from a snapshot to a report.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -10,10 +10,12 @@ use super::triage::{self, Seat};
 use super::{Plan, Planned, Session, checks};
 use crate::archive::History;
 use crate::domain::{
-    Basis, Claim, Coverage, Finding, Kind, LensReport, Provenance, REPORT_FORMAT, Report, Side,
-    Skipped, Span, Topic, one_line, today,
+    Basis, Claim, Coverage, Dispatch, Finding, Gate, Kind, LensReport, Mode, Provenance,
+    REPORT_FORMAT, Report, Role, Side, Skipped, Span, Topic, one_line, today,
 };
 use crate::error::Result;
+use crate::model::Gateway;
+use crate::sandbox::Checked;
 use crate::subject::{Snapshot, View};
 use crate::synthesis::{self, Evidence, IGNORE_MARK, Occasion, VerdictRules};
 
@@ -33,7 +35,7 @@ impl Pass<'_> {
         let mut seats = triage::seats(self.session, self.snapshot, self.plan)?;
         let checked = checks::run(self.session, &mut seats).await;
         let planned = match &self.session.gateway {
-            Some(gateway) => self.requests(gateway, &mut seats, &checked).await,
+            Some(gateway) => self.planned(gateway, &mut seats, &checked).await,
             None => Vec::new(),
         };
         Ok((seats.into_iter().map(|seat| seat.report).collect(), planned))
@@ -51,6 +53,12 @@ impl Pass<'_> {
     /// For an unknown lens, and while exchange answers are missing. A lens or model that fails is
     /// no error: the report says so.
     pub async fn run(&self) -> Result<Report> {
+        Ok(self.run_as(Role::Reviewer).await?.0)
+    }
+
+    /// [`Pass::run`] as part of a protocol: also one dispatch of `role` for each lens that was
+    /// asked, and in Citadel one for each defender.
+    pub async fn run_as(&self, role: Role) -> Result<(Report, Vec<Dispatch>)> {
         let spent_before = self.session.gateway.as_ref().map(|gateway| gateway.usage());
         let mut seats = triage::seats(self.session, self.snapshot, self.plan)?;
         let checked = checks::run(self.session, &mut seats).await;
@@ -59,21 +67,61 @@ impl Pass<'_> {
             .zip(&checked)
             .flat_map(|(seat, checked)| checks::claims(seat, checked))
             .collect();
-        let (mut heard, mut warnings) = (Heard::default(), Vec::new());
+        let (mut heard, mut warnings, mut defences) = (Heard::default(), Vec::new(), Vec::new());
+        let mut asked = BTreeSet::new();
         if let Some(gateway) = &self.session.gateway {
-            let planned = self.requests(gateway, &mut seats, &checked).await;
+            let planned = self.planned(gateway, &mut seats, &checked).await;
+            asked.extend(planned.iter().map(|planned| planned.seat));
             heard = self.ask(gateway, &mut seats, planned).await?;
             claims.append(&mut heard.claims);
             let unchallenged = self.findings(&claims, &seats, &heard);
-            warnings = self.challenge(gateway, &seats, &mut claims, &unchallenged).await?;
+            if self.plan.course() == Mode::Citadel {
+                (defences, warnings) = self
+                    .defend(gateway, &mut seats, &mut claims, &unchallenged, asked.len())
+                    .await?;
+            } else {
+                warnings = self.challenge(gateway, &seats, &mut claims, &unchallenged).await?;
+            }
         }
         let findings = self.findings(&claims, &seats, &heard);
         let mut report = self.report(seats, findings, heard);
+        let asked = asked.into_iter().map(|index| &report.lenses[index]).map(|lens| Dispatch {
+            role,
+            lens: lens.name.clone(),
+            failed: lens.status.failed(),
+            outcome: match lens.vote {
+                Some(vote) if !lens.status.failed() => vote.to_string(),
+                _ => lens.reason.clone(),
+            },
+        });
+        let dispatches = asked.chain(defences).collect();
         report.warnings.splice(0..0, warnings);
         if let Some((gateway, before)) = self.session.gateway.as_ref().zip(spent_before) {
             report.usage = gateway.usage().since(before);
         }
-        Ok(report)
+        Ok((report, dispatches))
+    }
+
+    /// What the pre-checks alone make of the subject. No model is asked.
+    pub async fn prechecks(&self) -> Result<Report> {
+        let mut seats = triage::seats(self.session, self.snapshot, self.plan)?;
+        let checked = checks::run(self.session, &mut seats).await;
+        let claims =
+            seats.iter().zip(&checked).flat_map(|(seat, found)| checks::claims(seat, found));
+        let findings = self.findings(&claims.collect::<Vec<_>>(), &seats, &Heard::default());
+        Ok(self.report(seats, findings, Heard::default()))
+    }
+
+    async fn planned(
+        &self,
+        gateway: &Gateway,
+        seats: &mut [Seat],
+        checked: &[Checked],
+    ) -> Vec<Planned> {
+        match self.plan.course() {
+            Mode::Citadel => self.prosecutions(gateway, seats, checked).await,
+            _ => self.requests(gateway, seats, checked).await,
+        }
     }
 
     fn findings(&self, claims: &[Claim], seats: &[Seat], heard: &Heard) -> Vec<Finding> {
@@ -208,6 +256,12 @@ impl Pass<'_> {
             lenses,
             findings,
             coverage,
+            gate: Gate {
+                block_threshold: config.block_threshold,
+                block_on_evidence: config.block_on_evidence,
+                failing: Vec::new(),
+            },
+            protocol: None,
         }
     }
 }

@@ -20,6 +20,9 @@ use crate::sandbox::{Fault, Loaded, Outcome, Sandbox};
 /// Time for compiling, and for a host call that the sandbox cannot interrupt.
 const GRACE: Duration = Duration::from_secs(150);
 
+/// A lens, once its first call has compiled it.
+type Compiled = OnceLock<Result<Loaded, Fault>>;
+
 /// How a session reaches models.
 #[derive(Default)]
 pub struct Wiring {
@@ -36,8 +39,10 @@ pub struct Session {
     pub catalog: Catalog,
     /// `None` where no model is named.
     pub gateway: Option<Gateway>,
+    pub egress: Arc<Egress>,
+    pub progress: Arc<Progress>,
     sandbox: Arc<Sandbox>,
-    loaded: Mutex<HashMap<Digest, Arc<OnceLock<Result<Loaded, Fault>>>>>,
+    loaded: Mutex<HashMap<Digest, Arc<Compiled>>>,
     cores: Semaphore,
 }
 
@@ -72,6 +77,8 @@ impl Session {
             config,
             catalog,
             gateway,
+            egress,
+            progress,
             sandbox: Arc::new(Sandbox::new(home)?),
             loaded: Mutex::default(),
             cores,

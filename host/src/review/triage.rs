@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Session;
+use super::{Session, citadel, lessons, sentry};
 use crate::catalog::{Lens, Origin};
 use crate::config::{Config, Tuning};
 use crate::domain::{ARCHIVE_FOLDER, Batching, DEBRIEF_QUEUE, DISMISSALS_FOLDER, Globs, Kind};
-use crate::domain::{LensReport, LensStatus, Mode, Phase, Sensitivity, Tier};
-use crate::error::Result;
+use crate::domain::{LensReport, LensStatus, Lesson, Mode, Phase, Sensitivity, Tier};
+use crate::error::{Error, Result};
 use crate::sandbox::{Call, Limits};
 use crate::subject::{File, Snapshot, View, sensitivity};
 
@@ -33,6 +33,8 @@ const EXTENDED: [&str; 2] = ["correctness", "verification"];
 
 /// A change of fewer added and removed lines is small.
 const SMALL_CHANGE: usize = 50;
+/// More lenses would leave the adaptive mode no dispatch for Probe and Bastion.
+const MOST_ESCALATING: usize = 10;
 
 /// What the user asked of one pass, beyond the configuration.
 #[derive(Debug, Clone, Default)]
@@ -46,6 +48,28 @@ pub struct Plan {
     pub tier: Option<Tier>,
     pub intent: Option<String>,
     pub batching: Option<Batching>,
+    /// The debrief queue.
+    pub lessons: Vec<Lesson>,
+    pub recheck: Option<Recheck>,
+}
+
+/// Narrows a pass to the lenses that some findings, or the patch for them, concern.
+#[derive(Debug, Clone, Default)]
+pub struct Recheck {
+    /// The lenses that raised them.
+    pub lenses: Vec<String>,
+    /// The patched files, which bring in the mode's lenses that they trigger.
+    pub paths: Vec<String>,
+}
+
+impl Plan {
+    /// The mode in force: for a release, the adaptive mode goes straight to Citadel.
+    pub fn course(&self) -> Mode {
+        match (self.mode, self.phase) {
+            (Mode::Adaptive, Some(Phase::Release)) => Mode::Citadel,
+            (mode, _) => mode,
+        }
+    }
 }
 
 /// A lens as it takes part in one pass.
@@ -95,7 +119,7 @@ impl Seat {
 }
 
 /// Whether `mode` has the lens, and if so whether it is asked whatever its triggers say.
-fn membership(mode: Mode, lens: &Lens) -> Option<bool> {
+fn membership(mode: Mode, lens: &Lens, sentries: &[&str]) -> Option<bool> {
     let among = |names: &[&str]| names.contains(&lens.name());
     match mode {
         Mode::Auto => {
@@ -104,7 +128,11 @@ fn membership(mode: Mode, lens: &Lens) -> Option<bool> {
         Mode::Panel => among(&PANEL).then_some(false),
         Mode::Budget => among(&BUDGET).then_some(true),
         Mode::Standard => (among(&BUDGET) || among(&STANDARD)).then_some(true),
-        Mode::Extended => membership(Mode::Standard, lens).or(among(&EXTENDED).then_some(false)),
+        Mode::Extended => {
+            membership(Mode::Standard, lens, sentries).or(among(&EXTENDED).then_some(false))
+        }
+        Mode::Adaptive => among(sentries).then_some(false),
+        Mode::Citadel => among(&citadel::LENSES).then_some(true),
     }
 }
 
@@ -113,24 +141,51 @@ pub fn seats(session: &Session, snapshot: &Arc<Snapshot>, plan: &Plan) -> Result
     plan.add.iter().chain(&plan.skip).try_for_each(|name| session.catalog.get(name).map(drop))?;
     let is_sensitive =
         snapshot.files.iter().any(|file| sensitivity(&file.path, &file.kinds) == Sensitivity::High);
+    let lessons = lessons::matching(&plan.lessons, snapshot);
+    let is_escalating = matches!(plan.mode, Mode::Adaptive | Mode::Citadel);
     let subject = Triage {
+        sentries: sentry::choose(session, snapshot, plan, &lessons),
+        lessons,
         config: &session.config,
         snapshot,
         plan,
         needs_security: is_sensitive || !matches!(plan.mode, Mode::Auto | Mode::Panel),
-        touches_rules: snapshot.files.iter().any(|file| file.kinds.contains(&Kind::Rules)),
+        touches_rules: !is_escalating
+            && snapshot.files.iter().any(|file| file.kinds.contains(&Kind::Rules)),
         is_small: plan.mode == Mode::Auto
             && snapshot.is_change()
             && snapshot.changed_lines() < SMALL_CHANGE
             && !is_sensitive,
     };
-    Ok(session.catalog.lenses().filter_map(|lens| subject.seat(lens)).collect())
+    let is_affected = |seat: &Seat| {
+        plan.recheck.as_ref().is_none_or(|recheck| {
+            recheck.lenses.iter().any(|name| name == seat.name())
+                || recheck.paths.iter().any(|path| seat.covers(path))
+        })
+    };
+    let seats: Vec<_> = session
+        .catalog
+        .lenses()
+        .filter_map(|lens| subject.seat(lens))
+        .filter(is_affected)
+        .collect();
+    let seated = seats.iter().filter(|seat| seat.takes_part()).count();
+    if is_escalating && plan.recheck.is_none() && seated > MOST_ESCALATING {
+        return Err(Error::input(format!(
+            "--mode {} has dispatches for {MOST_ESCALATING} lenses, not {seated}",
+            plan.mode
+        ))
+        .help("leave some out with --skip-lens, or use another mode with --fix"));
+    }
+    Ok(seats)
 }
 
 struct Triage<'a> {
     config: &'a Config,
     snapshot: &'a Arc<Snapshot>,
     plan: &'a Plan,
+    sentries: Vec<&'static str>,
+    lessons: Vec<&'a Lesson>,
     needs_security: bool,
     touches_rules: bool,
     is_small: bool,
@@ -140,8 +195,9 @@ impl Triage<'_> {
     fn seat(&self, lens: &Arc<Lens>) -> Option<Seat> {
         let (name, manifest, grants) = (lens.name(), &lens.manifest, &lens.grants);
         let named = |names: &[String]| names.iter().any(|other| other == name);
-        let added = named(&self.plan.add);
-        let membership = membership(self.plan.mode, lens)
+        let added = named(&self.plan.add)
+            || self.plan.recheck.as_ref().is_some_and(|recheck| named(&recheck.lenses));
+        let membership = membership(self.plan.course(), lens, &self.sentries)
             .or((name == "compliance" && self.touches_rules).then_some(false));
         let mut view = View::new(self.snapshot, grants.read.clone());
         if manifest.blind {
@@ -158,13 +214,19 @@ impl Triage<'_> {
             return None;
         }
         let is_turned_off = files.is_empty() && !excluded.is_empty();
-        if membership != Some(true)
-            && !(added && !files.iter().any(|(file, _)| manifest.triggers.match_file(file)))
-        {
+        let is_triggered = files.iter().any(|(file, _)| manifest.triggers.match_file(file));
+        if membership != Some(true) && (is_triggered || !added) {
             files.retain(|(file, _)| manifest.triggers.match_file(file));
         }
-        let tuning =
+        let mut tuning =
             self.config.strongest_tuning(name, grants, files.iter().map(|(_, tuning)| tuning));
+        // A lesson is history, and may speak of any file.
+        if view.may_mention("") && !manifest.blind {
+            tuning
+                .extra_questions
+                .extend(self.lessons.iter().map(|lesson| lessons::question(lesson)));
+        }
+        let is_survey = self.plan.course() == Mode::Adaptive && self.plan.recheck.is_none();
         let is_due = !files.is_empty()
             && self.plan.phase.is_none_or(|phase| manifest.triggers.match_phase(phase));
         let skipped = match self.plan.phase {
@@ -183,6 +245,9 @@ impl Triage<'_> {
             || is_users_own
             || name == "documents"
             || (name == "compliance" && self.touches_rules);
+        let paths = |files: &[(&File, Tuning)]| {
+            files.iter().map(|(file, _)| file.path.to_string()).collect()
+        };
         let report = LensReport {
             name: name.to_owned(),
             digest: lens.digest.to_string(),
@@ -192,16 +257,19 @@ impl Triage<'_> {
             gate: grants.gate || veto,
             veto,
             required,
+            turned_off_for: paths(&excluded),
             ..LensReport::default()
-        };
-        let paths = |files: &[(&File, Tuning)]| {
-            files.iter().map(|(file, _)| file.path.to_string()).collect()
         };
         Some(Seat {
             lens: lens.clone(),
             paths: paths(&files),
             excluded: paths(&excluded),
-            tier: self.plan.tier.or(tuning.tier).unwrap_or(manifest.tier),
+            tier: self
+                .plan
+                .tier
+                .or(tuning.tier)
+                .or(is_survey.then_some(Tier::Fast))
+                .unwrap_or(manifest.tier),
             only_on_leads: self.is_small && !is_always_asked,
             view: view.clone(),
             tuning,

@@ -1,0 +1,202 @@
+//! `prism converge`.
+
+use std::path::{Path, PathBuf};
+
+use crate::cli::flags::ModelFlags;
+use crate::cli::history::Listing;
+use crate::cli::{Exit, output, running};
+use crate::config::ModelId;
+use crate::domain::{count, one_line};
+use crate::error::{Error, ErrorKind, Result};
+use crate::home::Home;
+use crate::job::{Job, Order};
+use crate::protocol::converge::{
+    self, AllowedHost, Brief, Disposition, Family, Finding, Outcome, Record, Sources,
+};
+use crate::review::Plan;
+use crate::subject::{Selection, Workspace};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The document
+    #[arg(value_name = "DOC", required_unless_present = "schema")]
+    document: Option<PathBuf>,
+    /// The document that it must follow from, such as its requirements
+    #[arg(long, value_name = "FILE")]
+    authority: Option<PathBuf>,
+    /// A core claim that it must work out; repeat for more [default: extracted by the model]
+    #[arg(long, value_name = "TEXT", value_parser = claim)]
+    claim: Vec<String>,
+    /// A model of another family, which hunts what the first missed; repeat for more
+    #[arg(long, value_name = "PROVIDER/NAME")]
+    second: Vec<ModelId>,
+    /// The most rounds [default: 3, or 7 for a long document]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=50))]
+    cap: Option<u32>,
+    /// A host from which cited sources may be fetched; repeat for more [default: none]
+    #[arg(long, value_name = "HOST[:PORT]", value_delimiter = ',')]
+    allow_host: Vec<AllowedHost>,
+    /// Replace the document with its revision
+    #[arg(long)]
+    write: bool,
+    /// Save the revised document as FILE [default: in prism's state folder]
+    #[arg(long, value_name = "FILE")]
+    revised: Option<PathBuf>,
+    /// Save the JSON record as FILE [default: in prism's state folder]
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    #[arg(long, default_value = "terminal")]
+    format: Listing,
+    /// Print the record's JSON Schema
+    #[arg(long, exclusive = true)]
+    schema: bool,
+    #[command(flatten)]
+    models: ModelFlags,
+}
+
+fn claim(text: &str) -> Result<String, &'static str> {
+    Some(one_line(text, 1_000)).filter(|claim| !claim.is_empty()).ok_or("a claim cannot be empty")
+}
+
+pub fn run(home: &Home, args: Args) -> Result<Exit> {
+    let Some(document) = &args.document else {
+        return output::json(&schemars::schema_for!(Record)).map(|()| Exit::Passed);
+    };
+    check_paths(document, &args)?;
+    let workspace = Workspace::holding(std::slice::from_ref(document))?;
+    let root = workspace.root.clone();
+    let mut overrides = args.models.overrides();
+    overrides.set("converge", "archive", Some(false));
+    overrides.set("--second", "second", Some(&args.second).filter(|models| !models.is_empty()));
+    let mut state = None;
+    let work = async |progress| {
+        let wiring = args.models.wiring(home, progress);
+        let brief = Brief {
+            authority: args.authority.clone(),
+            claims: args.claim.clone(),
+            cap: args.cap,
+            sources: Sources { allowed: args.allow_host.clone(), cache: wiring.answers.clone() },
+        };
+        let outputs = [&args.revised, &args.record, &args.models.exchange];
+        let order = Order {
+            workspace,
+            selection: Selection::Paths(vec![document.clone()]),
+            config_from: None,
+            overrides,
+            plan: Plan::default(),
+            topic: None,
+            wiring,
+            state: args.models.state.clone(),
+            outputs: outputs.into_iter().flatten().cloned().collect(),
+        };
+        converge::converge(&Job::prepare(home, order)?, &brief, &mut state).await?;
+        Ok(state.as_ref().map_or(Outcome::Aborted, |state| state.record.outcome))
+    };
+    let ended =
+        running::run(home, &format!("converge {}", document.display()), work, Outcome::to_string);
+    let mut state = match (state, &ended) {
+        (Some(state), Ok(_)) => state,
+        (Some(mut state), Err(error)) if error.kind == ErrorKind::Aborted => {
+            state.record.end(Outcome::Aborted, &error.message);
+            state
+        }
+        _ => return ended.map(|_| Exit::Incomplete),
+    };
+    let mut delivered = state.save_revised(home, args.revised.as_deref());
+    if args.write && ended.is_ok() {
+        delivered = delivered.and_then(|()| state.write(&root));
+    }
+    let saved = state.save_record(home, args.record.as_deref());
+    match args.format {
+        Listing::Json => output::json(&state.record)?,
+        Listing::Terminal => output::print(&summary(&state.record))?,
+    }
+    output::note(&format!("the record is saved as {}", saved?));
+    delivered?;
+    Ok(if ended? == Outcome::Converged { Exit::Passed } else { Exit::Failed })
+}
+
+/// Only `--write` may replace the document, and nothing its authority.
+fn check_paths(document: &Path, args: &Args) -> Result<()> {
+    let original = document.canonicalize().map_err(|cause| Error::file("read", document, cause))?;
+    if original.is_dir() {
+        return Err(Error::input(format!("{} is a folder", document.display()))
+            .help("name one document; `prism review` takes folders"));
+    }
+    let inputs =
+        [Some(original), args.authority.as_ref().and_then(|file| file.canonicalize().ok())];
+    let is_input =
+        |file: &&PathBuf| file.canonicalize().is_ok_and(|file| inputs.contains(&Some(file)));
+    match args.revised.iter().chain(&args.record).find(is_input) {
+        Some(file) => {
+            Err(Error::input(format!("{} is an input, and would be overwritten", file.display()))
+                .help("name another file; --write revises the document in place"))
+        }
+        None => Ok(()),
+    }
+}
+
+fn entry(finding: &Finding) -> String {
+    let Finding { id, disposition, severity, kind, line, title, reason, .. } = finding;
+    let both = if finding.reported_by.len() > 1 { ", both families" } else { "" };
+    let source = finding.source.as_ref().map(|check| match check.date {
+        Some(date) => format!(
+            "\n        source {}, fetched {date}: \"{}\"",
+            check.url,
+            one_line(&check.quote, 200)
+        ),
+        None => format!("\n        source {} is unchecked: {}", check.url, check.unchecked),
+    });
+    format!(
+        "  {id:<5} {title} ({severity} {kind}, line {line}{both})\n        {disposition}: {reason}{}\n",
+        source.unwrap_or_default()
+    )
+}
+
+fn summary(record: &Record) -> String {
+    let mut text = String::from("Core claims\n");
+    for claim in &record.coverage {
+        text.push_str(&format!(
+            "  {:<12}{}\n",
+            if claim.covered { "covered" } else { "not covered" },
+            claim.claim
+        ));
+    }
+    for round in &record.rounds {
+        text.push_str(&format!(
+            "\nRound {}: {}\n",
+            round.number,
+            count(round.findings.len(), "finding")
+        ));
+        text.extend(round.findings.iter().map(entry));
+        for leg in round.legs.iter().filter(|leg| leg.degraded) {
+            let stands =
+                if leg.family == Family::Second { ", so the primary stands alone" } else { "" };
+            text.push_str(&format!(
+                "  The {} leg {} is degraded{stands}: {}\n",
+                leg.family, leg.model, leg.reason
+            ));
+        }
+    }
+    let escalated =
+        record.findings().filter(|finding| finding.disposition == Disposition::Escalated);
+    let authority = record.authority_ref.as_deref().unwrap_or("none");
+    let rounds = format!("{} of at most {}", record.rounds.len(), record.cap);
+    let facts = [
+        ("Document", format!("{} ({}); authority: {authority}", record.artifact, record.size_tier)),
+        ("Rounds", rounds),
+        ("To decide", escalated.map(|finding| finding.id.as_str()).collect::<Vec<_>>().join(", ")),
+        ("Revised", if record.written { "in place".into() } else { record.revised.clone() }),
+        ("Scope", record.scope.clone()),
+    ];
+    if !record.diff.is_empty() {
+        text.push_str(&format!("\n{}", record.diff));
+    }
+    text.push_str(&format!(
+        "\n{}  {}\n",
+        record.outcome.as_str().replace('-', " ").to_uppercase(),
+        record.reason
+    ));
+    let facts = facts.iter().filter(|(_, value)| !value.is_empty());
+    text + &facts.map(|(name, value)| format!("  {name:<12}{value}\n")).collect::<String>()
+}

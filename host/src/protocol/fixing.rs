@@ -1,0 +1,179 @@
+//! The loops in which lenses judge patched code: the rounds of `--fix`, and Citadel's cycles.
+
+use super::Fixing;
+use super::bench::{Bench, MOST_TARGETS, worst};
+use crate::archive::History;
+use crate::domain::{
+    Dispatch, Finding, LensStatus, Mode, Open, PatchStatus, ProtocolName, Report, Role, Round,
+    Severity, Verdict, Vote, count,
+};
+use crate::error::Result;
+use crate::progress::Event;
+use crate::review::{Pass, Plan, Recheck};
+
+const MOST_ROUNDS: u32 = 2;
+const CYCLES: u32 = 3;
+/// Citadel fixes every finding, as far as one request can hold them.
+const MOST_IN_A_CYCLE: usize = 50;
+
+fn open(findings: &[Finding]) -> Vec<Open> {
+    let open = |finding: &Finding| Open {
+        id: finding.id.clone(),
+        severity: finding.severity,
+        at: finding.at.clone(),
+        title: finding.title.clone(),
+    };
+    findings.iter().map(open).collect()
+}
+
+/// Whether a critical finding or a block remains.
+fn blocks(report: &Report) -> bool {
+    matches!(report.verdict, Verdict::Reject | Verdict::NeedsWork)
+        || report.lenses.iter().any(|lens| lens.vote == Some(Vote::Block))
+        || !worst(report, Severity::Critical).is_empty()
+}
+
+/// What kept the lenses from judging the files at `paths`.
+fn gap(report: &Report, paths: &[String]) -> Option<String> {
+    let failed = report.lenses.iter().find(|lens| lens.status.failed());
+    let unread =
+        report.coverage.skipped.iter().find(|file| file.unreviewed && paths.contains(&file.path));
+    (failed.map(|lens| format!("{} did not finish: {}", lens.name, lens.reason)))
+        .or(unread.map(|file| format!("{} went unreviewed: {}", file.path, file.reason)))
+}
+
+impl Bench<'_> {
+    /// `--fix` after a single pass.
+    pub async fn fix(&mut self) -> Result<()> {
+        let findings = worst(&self.course.report, Severity::Minor);
+        self.begin(ProtocolName::Fix, format!("{} above info", count(findings.len(), "finding")));
+        self.aim(findings, MOST_TARGETS);
+        if self.targets.is_empty() { Ok(()) } else { self.rounds(false).await }
+    }
+
+    /// Fixes and judges until no critical or block remains. With `patched`, the first round's fixes
+    /// have been made.
+    pub async fn rounds(&mut self, patched: bool) -> Result<()> {
+        let mut latest = self.course.report.clone();
+        let mut raisers = Vec::new();
+        for number in 1..=MOST_ROUNDS {
+            let findings = worst(&latest, Severity::Minor);
+            raisers.extend(findings.iter().flat_map(|finding| finding.lenses.clone()));
+            self.start_round(&findings);
+            self.aim(findings, MOST_TARGETS);
+            if !((patched && number == 1) || self.mend(&latest.findings).await?) {
+                self.end_round("no fix was found");
+                break;
+            }
+            let paths = self.course.overlay.paths();
+            let recheck = Recheck { lenses: raisers.clone(), paths: paths.clone() };
+            latest = self.judge(Role::Reviewer, Some(recheck), Severity::Minor).await?;
+            let (status, reason) = match gap(&latest, &paths) {
+                _ if blocks(&latest) => (
+                    PatchStatus::Blocked,
+                    format!("a critical finding or a block remains after round {number}"),
+                ),
+                Some(gap) => (PatchStatus::Unchecked, gap),
+                None if latest.verdict == Verdict::NothingToReview => {
+                    (PatchStatus::Passed, "it takes the whole change back".into())
+                }
+                None if self.gateway().is_none() => {
+                    (PatchStatus::Passed, "the pre-checks block nothing in the patched code".into())
+                }
+                None => (
+                    PatchStatus::Passed,
+                    "no critical finding or block remains in the patched code".into(),
+                ),
+            };
+            self.rule(status, &reason);
+            self.end_round(&reason);
+            if status != PatchStatus::Blocked {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// `first` are the dispatches of the cycle that made the report.
+    pub async fn citadel(&mut self, first: Vec<Dispatch>, fixing: Fixing) -> Result<()> {
+        let asked_for = self.job.plan.mode == Mode::Citadel;
+        self.begin(
+            ProtocolName::Citadel,
+            if asked_for { "asked for" } else { "the release phase" },
+        );
+        let mut latest = self.course.report.clone();
+        self.start_round(&[]);
+        self.hear(&latest, first, Severity::Info);
+        let cap = fixing.cycles.unwrap_or(CYCLES);
+        for cycle in 1..=cap {
+            let findings = worst(&latest, Severity::Info);
+            let surviving = format!("{} survived cycle {cycle}", count(findings.len(), "finding"));
+            let is_clean = findings.is_empty();
+            match gap(&latest, &self.course.overlay.paths()) {
+                _ if !is_clean => self.rule(PatchStatus::Blocked, &surviving),
+                Some(gap) => self.rule(PatchStatus::Unchecked, &gap),
+                None => self
+                    .rule(PatchStatus::Passed, &format!("every lens was clean in cycle {cycle}")),
+            }
+            self.aim(findings, MOST_IN_A_CYCLE);
+            let patched = fixing.on && !is_clean && self.mend(&latest.findings).await?;
+            self.end_round(&surviving);
+            if !patched {
+                break;
+            } else if cycle == cap {
+                self.rule(
+                    PatchStatus::Unchecked,
+                    &format!(
+                        "the cap of {} leaves its last fixes unjudged",
+                        count(cap as usize, "cycle")
+                    ),
+                );
+            } else {
+                self.start_round(&[]);
+                latest = self.judge(Role::Prosecutor, None, Severity::Info).await?;
+            }
+        }
+        Ok(())
+    }
+
+    fn start_round(&mut self, findings: &[Finding]) {
+        let round = Round { dispatches: Vec::new(), lenses: Vec::new(), open: open(findings) };
+        self.record().rounds.push(round);
+    }
+
+    fn end_round(&mut self, outcome: &str) {
+        let round = self.record().rounds.len() as u32;
+        self.job.session.progress.emit(Event::RoundEnd { round, outcome: outcome.into() });
+    }
+
+    /// A pass over the patched code. Its lenses are not told what was found before, or that
+    /// anything was fixed.
+    async fn judge(
+        &mut self,
+        role: Role,
+        recheck: Option<Recheck>,
+        least: Severity,
+    ) -> Result<Report> {
+        let mut history = History::default();
+        history.memory.dismissals = self.job.history.memory.dismissals.clone();
+        let plan = Plan { recheck, ..self.job.plan.clone() };
+        let pass = Pass {
+            snapshot: &self.view.snapshot,
+            plan: &plan,
+            history: &history,
+            ..self.job.pass()
+        };
+        let (report, dispatches) = pass.run_as(role).await?;
+        self.hear(&report, dispatches, least);
+        Ok(report)
+    }
+
+    fn hear(&mut self, report: &Report, dispatches: Vec<Dispatch>, least: Severity) {
+        self.note(dispatches);
+        if let Some(round) = self.record().rounds.last_mut() {
+            let seated = report.lenses.iter().filter(|lens| lens.status != LensStatus::Skipped);
+            round.lenses = seated.map(|lens| lens.name.clone()).collect();
+            round.open = open(&worst(report, least));
+        }
+    }
+}

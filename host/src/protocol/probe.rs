@@ -1,0 +1,226 @@
+//! From findings to a patch: the pre-checks' own replacements, then Probe.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::bench::{Bench, Script, instructions, section};
+use crate::domain::{Finding, Fix, ProtocolName, Role, one_line};
+use crate::error::Result;
+use crate::model::{Conversation, Failure, json_answer};
+use crate::review::{list_of, object, or_default, typed};
+use crate::subject::View;
+use crate::subject::overlay::{Edit, Overlay};
+
+const MOST_FIXES: usize = 60;
+
+static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
+    let (text, number) = (|| typed("string"), || typed("integer"));
+    let edit = object([("path", text()), ("line", number()), ("old", text()), ("new", text())]);
+    let fix = object([
+        ("findings", list_of(number())),
+        ("summary", text()),
+        ("root_cause", text()),
+        ("why_missed", text()),
+        ("edits", list_of(edit)),
+    ]);
+    let left = object([("finding", number()), ("reason", text())]);
+    object([("fixes", list_of(fix)), ("left", list_of(left))])
+});
+
+#[derive(Deserialize)]
+struct Answer {
+    fixes: Vec<Proposal>,
+    #[serde(default, deserialize_with = "or_default")]
+    left: Vec<Left>,
+}
+
+#[derive(Deserialize)]
+struct Proposal {
+    #[serde(default, deserialize_with = "or_default")]
+    findings: Vec<usize>,
+    #[serde(default, deserialize_with = "or_default")]
+    summary: String,
+    #[serde(default, deserialize_with = "or_default")]
+    root_cause: String,
+    #[serde(default, deserialize_with = "or_default")]
+    why_missed: String,
+    edits: Vec<Written>,
+}
+
+/// An edit as a model writes it.
+#[derive(Deserialize)]
+pub(super) struct Written {
+    #[serde(default, deserialize_with = "or_default")]
+    path: String,
+    #[serde(default, deserialize_with = "or_default")]
+    line: u32,
+    old: String,
+    new: String,
+}
+
+#[derive(Deserialize)]
+struct Left {
+    finding: usize,
+    #[serde(default, deserialize_with = "or_default")]
+    reason: String,
+}
+
+/// An answer after code has checked it.
+struct Checked {
+    overlay: Overlay,
+    fixes: Vec<Fix>,
+    refused: Vec<String>,
+    left: Vec<String>,
+}
+
+impl Written {
+    pub fn edit(&self) -> Edit {
+        Edit {
+            path: self.path.clone(),
+            line: self.line,
+            old: self.old.clone(),
+            new: self.new.clone(),
+        }
+    }
+}
+
+impl Answer {
+    fn parse(text: &str) -> Result<Answer, String> {
+        Some(json_answer::<Answer>(text)?)
+            .filter(|answer| answer.fixes.len() <= MOST_FIXES)
+            .ok_or(format!("it has more than {MOST_FIXES} fixes"))
+    }
+}
+
+impl Bench<'_> {
+    /// Patches the findings in hand, and says whether the patch changed. `known` are all findings
+    /// of their review: other instances of a mechanical defect are mended with it.
+    pub async fn mend(&mut self, known: &[Finding]) -> Result<bool> {
+        let replaced = self.replace(known);
+        let is_done = self.targets.iter().all(|finding| replaced.contains(&finding.id))
+            && !self.wants_causes();
+        let probed = !is_done && self.gateway().is_some() && self.probe("").await?;
+        Ok(probed || !replaced.is_empty())
+    }
+
+    /// Citadel gives every finding a root cause, and a reason why it was missed.
+    fn wants_causes(&self) -> bool {
+        self.course.report.protocol.as_ref().is_some_and(|p| p.name == ProtocolName::Citadel)
+    }
+
+    /// Returns the ids of the findings whose replacement was taken.
+    fn replace(&mut self, known: &[Finding]) -> Vec<String> {
+        let is_sibling = |finding: &&Finding| {
+            finding.state.is_open()
+                && self.targets.iter().any(|t| {
+                    t.replacement.is_some() && t.rule == finding.rule && t.lenses == finding.lenses
+                })
+                && !self.targets.iter().any(|target| target.at == finding.at)
+        };
+        let all = self.targets.iter().chain(known.iter().filter(is_sibling));
+        let (fixes, edits): (Vec<_>, Vec<_>) = all
+            .filter_map(|finding| {
+                let edit = Edit::of_lines(&self.view, &finding.at, finding.replacement.as_ref()?)?;
+                let fix = Fix {
+                    findings: vec![finding.id.clone()],
+                    summary: one_line(&format!("{}: {}", finding.at, finding.fix), 300),
+                    root_cause: String::new(),
+                    why_missed: String::new(),
+                };
+                Some((fix, vec![edit]))
+            })
+            .unzip();
+        let (overlay, refusals) = self.course.overlay.accept(&self.view, &edits);
+        let mut taken = Vec::new();
+        for (fix, refusal) in fixes.into_iter().zip(refusals) {
+            match refusal {
+                None => taken.push(fix),
+                Some(why) => self
+                    .course
+                    .report
+                    .warnings
+                    .push(format!("A pre-check's replacement was refused: {why}.")),
+            }
+        }
+        let ids = taken.iter().flat_map(|fix| fix.findings.clone()).collect();
+        if self.adopt(overlay, taken) { ids } else { Vec::new() }
+    }
+
+    /// One turn of Probe, which says whether the patch changed. `objections` are to the patch so far.
+    pub async fn probe(&mut self, objections: &str) -> Result<bool> {
+        let script =
+            Script { role: Role::Probe, instructions: instructions!("probe"), schema: &SCHEMA };
+        let view = self.view.clone();
+        let more = section("What is wrong with the patch", "objections", objections);
+        let checked = self.negotiate(&mut self.talk(&script, &view, &more), &view).await;
+        let answer = checked.map(|Checked { overlay, fixes, refused, left }| {
+            let made =
+                format!("{} {}", fixes.len(), if fixes.len() == 1 { "fix" } else { "fixes" });
+            let refused = refused.iter().map(|why| format!("refused: {why}"));
+            let outcome: Vec<_> = [made].into_iter().chain(refused).chain(left).collect();
+            ((overlay, fixes), outcome.join("; "))
+        });
+        let answer = self.settle(Role::Probe, answer)?;
+        Ok(answer.is_some_and(|(overlay, fixes)| self.adopt(overlay, fixes)))
+    }
+
+    /// What code refuses goes back once, with the reasons.
+    async fn negotiate(
+        &self,
+        talk: &mut Conversation<'_>,
+        view: &View,
+    ) -> Result<Checked, Failure> {
+        let first = self.check(talk.answer(Answer::parse).await?, view);
+        if first.refused.is_empty() {
+            return Ok(first);
+        }
+        let list: String = first.refused.iter().map(|why| format!("- {why}\n")).collect();
+        let words = format!(include_str!("../../prompts/refused.md"), list = list);
+        match talk.follow_up(words, Answer::parse).await {
+            Ok(again) => Ok(self.check(again, view)),
+            Err(Failure::Waiting) => Err(Failure::Waiting),
+            Err(_) => Ok(first),
+        }
+    }
+
+    fn check(&self, answer: Answer, view: &View) -> Checked {
+        let target = |number: &usize| self.targets.get(number.wrapping_sub(1));
+        let lacks_causes = |proposal: &Proposal| {
+            self.wants_causes()
+                && [&proposal.root_cause, &proposal.why_missed]
+                    .iter()
+                    .any(|words| words.trim().is_empty())
+        };
+        let edits = answer.fixes.iter().map(|proposal| match lacks_causes(proposal) {
+            true => Vec::new(),
+            false => proposal.edits.iter().map(Written::edit).collect(),
+        });
+        let edits: Vec<_> = edits.collect();
+        let (overlay, refusals) =
+            tokio::task::block_in_place(|| self.course.overlay.accept(view, &edits));
+        let (mut fixes, mut refused) = (Vec::new(), Vec::new());
+        for (number, (proposal, refusal)) in (1..).zip(answer.fixes.iter().zip(refusals)) {
+            let unexplained = || "it needs `root_cause` and `why_missed`".to_owned();
+            match refusal.or_else(|| lacks_causes(proposal).then(unexplained)) {
+                Some(why) => refused.push(format!("fix {number}: {}", one_line(&why, 300))),
+                None => fixes.push(Fix {
+                    findings: proposal
+                        .findings
+                        .iter()
+                        .filter_map(target)
+                        .map(|f| f.id.clone())
+                        .collect(),
+                    summary: one_line(&proposal.summary, 300),
+                    root_cause: one_line(&proposal.root_cause, 600),
+                    why_missed: one_line(&proposal.why_missed, 600),
+                }),
+            }
+        }
+        let left = answer.left.iter().filter_map(|left| {
+            Some(format!("left {}: {}", target(&left.finding)?.id, one_line(&left.reason, 300)))
+        });
+        Checked { overlay, fixes, refused, left: left.collect() }
+    }
+}

@@ -1,0 +1,77 @@
+//! The debrief queue: what earlier escalations learned, one JSON object a line.
+
+use std::io::Write;
+use std::path::Path;
+
+use crate::domain::{DEBRIEF_QUEUE, Globs, Lesson, one_line};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::subject::{Snapshot, Steering};
+
+pub const FORMAT: u32 = 1;
+const MOST_RECALLED: usize = 5;
+
+/// The lessons but those that this very subject taught, so that a rerun sends the same requests.
+/// People and other tools append to the queue too, so a line that cannot be used only warns.
+pub fn read(steering: &Steering, snapshot: &Snapshot, warnings: &mut Vec<String>) -> Vec<Lesson> {
+    let lines = (1..).zip(steering.get(DEBRIEF_QUEUE).unwrap_or_default().lines());
+    let (mut lessons, mut unusable) = (Vec::new(), Vec::new());
+    for (number, line) in lines.filter(|(_, line)| !line.trim().is_empty()) {
+        match serde_json::from_str::<Lesson>(line) {
+            Ok(lesson) if lesson.format <= FORMAT && Globs::new(&lesson.target_paths).is_ok() => {
+                lessons.push(lesson)
+            }
+            _ => unusable.push(format!("{number}")),
+        }
+    }
+    if !unusable.is_empty() {
+        let numbers = one_line(&unusable.join(", "), 80);
+        warnings.push(format!("These lines of {DEBRIEF_QUEUE} hold no usable lesson: {numbers}."));
+    }
+    if !lessons.is_empty() {
+        let subject = snapshot.digest().to_string();
+        lessons.retain(|lesson| lesson.subject != subject);
+    }
+    lessons
+}
+
+/// The latest lessons about the subject's files.
+pub(super) fn matching<'a>(lessons: &'a [Lesson], snapshot: &Snapshot) -> Vec<&'a Lesson> {
+    let applies = |lesson: &&Lesson| {
+        let globs = Globs::new(&lesson.target_paths).unwrap_or_default();
+        snapshot.files.iter().any(|file| globs.matches(file.path.as_str()))
+    };
+    lessons.iter().rev().filter(applies).take(MOST_RECALLED).collect()
+}
+
+pub(super) fn question(lesson: &Lesson) -> String {
+    format!(
+        "If it is within your lens: does this repeat an earlier defect in these files? It was: {}. To prevent it: {}",
+        one_line(&lesson.title, 160).trim_end_matches('.'),
+        one_line(&lesson.prevention, 300)
+    )
+}
+
+/// Adds those of `lessons` that the queue at `root` lacks.
+pub fn append(root: &Path, lessons: &[Lesson]) -> Result<()> {
+    let file = root.join(DEBRIEF_QUEUE);
+    files::refuse_links(root, &file)?;
+    let known = files::read_optional(&file)?.unwrap_or_default();
+    let lines = lessons.iter().filter(|lesson| !known.contains(&lesson.id));
+    let lines: String = lines
+        .map(|lesson| serde_json::to_string(lesson).expect("a lesson is plain data") + "\n")
+        .collect();
+    if lines.is_empty() {
+        return Ok(());
+    }
+    let append = || {
+        std::fs::create_dir_all(file.parent().unwrap_or(root))?;
+        let mut queue = std::fs::OpenOptions::new().create(true).append(true).open(&file)?;
+        if std::fs::read(&file)?.contains(&0) {
+            return Err(std::io::Error::other("it is not UTF-8"));
+        }
+        let start = if known.is_empty() || known.ends_with('\n') { "" } else { "\n" };
+        queue.write_all(format!("{start}{lines}").as_bytes())
+    };
+    append().map_err(|cause| Error::file("add to", &file, cause))
+}
