@@ -26,7 +26,7 @@ impl Power {
     /// What follows "it may".
     pub fn in_words(&self) -> String {
         match self {
-            Power::Read(globs) if covers(globs, "**") => {
+            Power::Read(globs) if opens_everything(globs) => {
                 "read the whole repository, but not .git, the archive or ignored files".into()
             }
             Power::Read(globs) => {
@@ -74,9 +74,18 @@ impl Powers {
         }
     }
 
+    pub fn reads_everything(&self) -> bool {
+        opens_everything(&self.read)
+    }
+
     fn may_block(&self) -> bool {
         self.gate || self.veto
     }
+}
+
+/// `*` and `**/*` open as much as `**` does, and look more modest.
+fn opens_everything(globs: &Globs) -> bool {
+    ["any-file", "any/other/file.txt"].iter().all(|path| globs.matches(path))
 }
 
 /// Globs are compared as written: one that is merely narrower is asked about again.

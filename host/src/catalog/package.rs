@@ -17,6 +17,7 @@ const SECTION: &str = "prism-lens";
 const CONTRACT: (u64, u64) = (1, 0);
 /// The most bytes in a lens. One that carries a Python interpreter has 18 MB.
 pub const LARGEST: usize = 64 << 20;
+const LARGEST_MANIFEST: usize = 1 << 20;
 
 /// Packs a component, or a core module with embedded component types, with its manifest.
 pub fn pack(wasm: &[u8], manifest: &str) -> Result<Vec<u8>> {
@@ -65,6 +66,13 @@ pub fn manifest(origin: &str, component: &[u8]) -> Result<Manifest> {
         return Err(Error::input(format!("{origin} has no manifest"))
             .help("add one with `prism lens pack`"));
     };
+    if text.len() > LARGEST_MANIFEST {
+        return Err(Error::input(format!(
+            "the manifest of {origin} is larger than {} KiB",
+            LARGEST_MANIFEST >> 10
+        ))
+        .help("split the lens into several"));
+    }
     Manifest::parse(&format!("the manifest of {origin}"), &files::decode(text))
 }
 

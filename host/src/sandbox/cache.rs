@@ -4,6 +4,7 @@
 //! An entry is sealed with AES-GCM, for speed and not for secrecy: a compiled Python lens has
 //! tens of megabytes, and an HMAC of them would take longer than the rest of a review.
 
+use std::cmp::Reverse;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,8 @@ use crate::files;
 use crate::home::Home;
 
 const KEY_BYTES: usize = 32;
+/// Every build of a Python or JavaScript lens adds tens of megabytes.
+const MOST_BYTES: u64 = 1 << 30;
 
 pub(super) struct CompileCache {
     folder: PathBuf,
@@ -72,7 +75,25 @@ impl CompileCache {
         let unique = Nonce::assume_unique_for_key(nonce);
         key.seal_in_place_append_tag(unique, Aad::from(name), &mut entry).ok()?;
         entry.extend(nonce);
-        files::replace_private(&self.folder.join(name), &entry).ok()
+        files::replace_private(&self.folder.join(name), &entry).ok()?;
+        self.trim()
+    }
+
+    /// Keeps the newest entries that fit.
+    fn trim(&self) -> Option<()> {
+        let entries = std::fs::read_dir(&self.folder).ok()?.flatten().filter_map(|entry| {
+            let file = entry.metadata().ok()?;
+            Some((Reverse(file.modified().ok()?), file.len(), entry.path()))
+        });
+        let (mut entries, mut total) = (Vec::from_iter(entries), 0);
+        entries.sort();
+        for (_, bytes, path) in entries {
+            total += bytes;
+            if total > MOST_BYTES {
+                let _ = std::fs::remove_file(path);
+            }
+        }
+        Some(())
     }
 }
 

@@ -101,3 +101,10 @@ fn if_one_of_several_updates_is_refused_none_is_made() {
     offer(&project, Guest { name: "second", asks: "veto = true", ..GUEST });
     refused(&project, &["update"]).says("needs your consent");
 }
+
+#[test]
+fn a_modest_looking_glob_is_called_what_it_is() {
+    let project = Project::new();
+    let file = offer(&project, Guest { asks: "read = ['docs', '*']", ..GUEST });
+    refused(&project, &["add", &file]).says("read the whole repository");
+}

@@ -2,6 +2,9 @@
 
 use super::*;
 
+const HOUSE_LENS: &str =
+    "format = 1\nname = 'ours'\nversion = '1'\ndescription = 'Ours'\nquestions = ['Is it kind?']";
+
 fn exporting(interface: &str) -> Vec<u8> {
     let text = format!(r#"(component (instance $i) (export "{interface}" (instance $i)))"#);
     with_manifest(wat::parse_str(text).unwrap(), &GUEST.manifest())
@@ -10,6 +13,7 @@ fn exporting(interface: &str) -> Vec<u8> {
 #[test]
 fn bad_files() {
     let (project, good) = (Project::new(), GUEST.build());
+    project.write(".prism/lenses/ours.toml", HOUSE_LENS);
     lens(&project, &["add", &offer(&project, Guest { name: "other", ..GUEST }), "--yes"]).exits(0);
     let imports = r#"(import "wasi:sockets/tcp-create-socket@0.2.0" "create-tcp-socket" (func))"#;
     let newer_manifest = GUEST.manifest().replace("format = 1", "format = 2\nnovelty = true");
@@ -25,8 +29,10 @@ fn bad_files() {
         (exporting("prism:lens/reviewer@1.0.0"), "cannot be loaded"),
         (GUEST.component(), "has no manifest"),
         (with_manifest(GUEST.component(), &newer_manifest), "has format 2"),
+        (with_manifest(GUEST.component(), &"#".repeat(2 << 20)), "larger than 1024 KiB"),
         (Guest { imports, ..GUEST }.build(), "it imports wasi:sockets"),
         (Guest { name: "security", ..GUEST }.build(), "name of a built-in lens"),
+        (Guest { name: "ours", ..GUEST }.build(), "name of a house lens"),
         (Guest { name: "../up", ..GUEST }.build(), "the name `../up` must be"),
     ];
     for (bytes, why) in files {

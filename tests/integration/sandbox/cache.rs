@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::time::{Duration, UNIX_EPOCH};
 
 use super::guest::{GUEST, Guest, sha256};
 use crate::support::*;
@@ -48,4 +49,18 @@ fn a_tampered_entry_is_compiled_again_and_never_run() {
     fs::write(project.home.join("state/compile-cache.key"), [8; 32]).unwrap();
     assert_eq!(review(&project, honest).0, "Honest");
     assert!(fs::read(&entry).unwrap() != under_another_key);
+}
+
+#[test]
+fn the_oldest_entries_go_when_the_cache_is_full() {
+    let project = Project::new();
+    let folder = project.home.join("cache/compiled");
+    fs::remove_file(&folder).and_then(|()| fs::create_dir(&folder)).unwrap();
+    for (name, second) in [("older", 1), ("newer", 2)] {
+        let sparse = fs::File::create(folder.join(name)).unwrap();
+        sparse.set_len(600 << 20).unwrap();
+        sparse.set_modified(UNIX_EPOCH + Duration::from_secs(second)).unwrap();
+    }
+    let (_, entry) = review(&project, Guest { check: "(call $report 'Honest')", ..GUEST });
+    assert!(entry.exists() && folder.join("newer").exists() && !folder.join("older").exists());
 }

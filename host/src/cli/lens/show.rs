@@ -52,7 +52,7 @@ pub(super) fn wishes(heading: &str, powers: &[Power]) -> String {
 pub(super) fn powers(powers: &Powers) -> Vec<String> {
     let reads = match powers.read.written() {
         [] => "reads only the files under review".into(),
-        globs if globs.iter().any(|glob| glob == "**") => {
+        _ if powers.reads_everything() => {
             "reads the whole repository, but not .git, the archive or ignored files".into()
         }
         globs => format!("reads the files under review, and {}", globs.join(", ")),

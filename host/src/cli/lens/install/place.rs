@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 
 use crate::catalog::{LOCK_FILE, Lens, Lock, Locked};
+use crate::cli::output;
 use crate::config::Layers;
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::net::Egress;
 use crate::sandbox::{Loaded, Sandbox};
 use crate::subject::{Steering, Workspace};
+
+const SLOW_TO_COMPILE: usize = 4 << 20;
 
 pub struct Place {
     pub root: PathBuf,
@@ -53,6 +56,9 @@ pub fn online<T>(home: &Home, work: impl AsyncFnOnce(&Egress) -> Result<T>) -> R
 
 /// Compiles the lens, which proves that it fits and spares its first review the wait.
 pub fn compiled(home: &Home, lens: &Lens) -> Result<Loaded> {
+    if lens.component.len() > SLOW_TO_COMPILE {
+        output::note(&format!("preparing {}, which takes a while the first time", lens.name()));
+    }
     lens.load(&Sandbox::new(home)?).map_err(|fault| {
         Error::input(format!("the lens `{}` is refused: {fault}", lens.name()))
             .help("only its publisher can mend that")
