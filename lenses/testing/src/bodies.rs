@@ -116,6 +116,7 @@ const SLEEPS: &[(&str, f32)] = &[
     ("sleep(Duration::from_millis(", 1.0),
 ];
 const SHORTEST_SLEEP: f32 = 500.0;
+const MOST_CALLEES: usize = 40;
 const MOST_PER_FILE: usize = 3;
 
 fn mentions(text: &str, words: &[&str]) -> bool {
@@ -148,7 +149,7 @@ pub fn without_assertions(review: &Review, file: &File, text: &Text, tests: &[Te
     let usually_asserts = tests.iter().filter(|test| checks(test)).count() * 2 > tests.len();
     for test in silent.into_iter().take(MOST_PER_FILE) {
         let mut words = test.body.split(|c: char| !c.is_alphanumeric() && c != '_');
-        if words.any(|word| helpers.contains(word)) {
+        if words.any(|word| helpers.contains(word)) || calls_shared_helper(review, test)? {
             continue;
         }
         if usually_asserts {
@@ -158,6 +159,21 @@ pub fn without_assertions(review: &Review, file: &File, text: &Text, tests: &[Te
         }
     }
     Ok(())
+}
+
+/// Whether the test calls a function that the suite's other files define, which may assert.
+fn calls_shared_helper(review: &Review, test: &Test) -> Result<bool> {
+    let callees = test.body.split('(').filter_map(|before| {
+        before
+            .rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .next()
+            .filter(|name| name.len() > 2)
+    });
+    let names = Vec::from_iter(callees.take(MOST_CALLEES)).join("|");
+    let definition = format!(r"\b(?:def|func|fn|function|void) (?:{names})\(");
+    let suites = review.repository().globs(&["{test,tests,spec,__tests__,testutil}"]);
+    Ok(!names.is_empty()
+        && suites.regex(&definition)?.iter().any(|hit| hit.at.path != test.at.path))
 }
 
 /// The functions that the file defines, any of which may assert.
