@@ -6,9 +6,10 @@ use std::sync::Arc;
 use crate::archive::{Archive, History, dismissals};
 use crate::catalog::Catalog;
 use crate::config::{Config, Layers, Overrides};
-use crate::domain::{RepoPath, Report, Severity, Topic, Verdict};
+use crate::domain::{Finding, RepoPath, Report, Severity, Topic, Verdict};
 use crate::error::{Error, Result};
 use crate::home::Home;
+use crate::publish::ci;
 use crate::report::{self, Format};
 use crate::review::{Pass, Plan, Session, Wiring};
 use crate::subject::{Filter, Raw, Selection, Snapshot, Steering, Workspace};
@@ -54,7 +55,8 @@ impl Job {
             .filter_map(|path| inside(&workspace.root, path))
             .collect();
         let snapshot = Arc::new(Snapshot::new(raw, &Filter { outputs, ..config.filter() }));
-        let topic = order.topic.clone().unwrap_or_else(|| workspace.topic(selection));
+        let topic = order.topic.clone().or_else(|| pull_request(selection));
+        let topic = topic.unwrap_or_else(|| workspace.topic(selection));
 
         let archive =
             config.archive.then(|| Archive::at(order.state.as_ref().unwrap_or(&workspace.root)));
@@ -82,8 +84,11 @@ impl Job {
         }
     }
 
-    /// Saves the review and returns where. A failed write becomes a warning of the report.
+    /// Notes what meets `fail-on`, saves the review and returns where. A failed write becomes a
+    /// warning of the report.
     pub fn save(&self, report: &mut Report) -> Option<String> {
+        let failing = report.findings.iter().filter(|finding| fails(&self.session.config, finding));
+        report.gate.failing = failing.map(|finding| finding.id.clone()).collect();
         let archive =
             self.archive.as_ref().filter(|_| report.verdict != Verdict::NothingToReview)?;
         let saved = archive.save(report, &report::render(report, Format::Markdown, Severity::Info));
@@ -95,13 +100,21 @@ impl Job {
 
 /// Whether a counted finding is as severe as `fail-on` says, for its lens and its path.
 pub fn meets_fail_on(config: &Config, report: &Report) -> bool {
-    report.findings.iter().filter(|finding| finding.counted).any(|finding| {
-        finding.authors.iter().any(|author| {
+    report.findings.iter().any(|finding| fails(config, finding))
+}
+
+fn fails(config: &Config, finding: &Finding) -> bool {
+    finding.counted
+        && finding.authors.iter().any(|author| {
             config
                 .fail_on_for(&author.lens, &finding.at.path)
                 .is_some_and(|least| finding.aged(author.severity) >= least)
         })
-    })
+}
+
+/// The topic of the pull request that CI is running for, which its commits do not name.
+fn pull_request(selection: &Selection) -> Option<Topic> {
+    matches!(selection, Selection::Range { .. }).then(|| ci::Run::detect().ok()??.topic())?
 }
 
 /// `path`, which need not exist yet, relative to `root`.

@@ -10,11 +10,14 @@ use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::model::Exchange;
 use crate::progress::Progress;
+use crate::publish::ci;
 use crate::review::{Plan, Wiring};
 use crate::subject::{LARGEST_INPUT, Selection, Workspace};
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Subject (default: uncommitted work, untracked files included)")]
+#[command(
+    next_help_heading = "Subject (default: uncommitted work; in CI, the pull request or push)"
+)]
 #[group(skip)]
 pub struct SubjectFlags {
     /// Whole files or folders; `-` reads a document from standard input
@@ -42,7 +45,22 @@ pub struct SubjectFlags {
 
 impl SubjectFlags {
     pub fn config_from(&self) -> Option<String> {
-        self.config_from.clone()
+        // Had this failed, `select` would have said so.
+        let target = || Some(self.in_ci().ok()??.0);
+        self.config_from.clone().or_else(target)
+    }
+
+    /// The target and the head of the change that CI is running for, unless a subject is named.
+    /// A CI checkout has no uncommitted work, so that default would pass without a review.
+    fn in_ci(&self) -> Result<Option<(String, String)>> {
+        let SubjectFlags { paths, staged: false, base: None, commit: None, diff: None, .. } = self
+        else {
+            return Ok(None);
+        };
+        let Some(run) = paths.is_empty().then(ci::Run::detect).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        Ok(Some((run.target(Workspace::current()?.git()?)?, run.head)))
     }
 
     pub fn select(&self) -> Result<(Workspace, Selection)> {
@@ -55,7 +73,10 @@ impl SubjectFlags {
             SubjectFlags { commit: Some(commit), .. } => Selection::Commit(commit.clone()),
             SubjectFlags { diff: Some(file), .. } => Selection::Diff(read_input(file)?),
             SubjectFlags { paths, .. } => match &paths[..] {
-                [] => Selection::Uncommitted,
+                [] => match self.in_ci()? {
+                    Some((base, head)) => Selection::Range { base, head },
+                    None => Selection::Uncommitted,
+                },
                 [only] if is_stdin(only) => Selection::Document(read_input(only)?),
                 _ if paths.iter().any(is_stdin) => {
                     return Err(Error::input("`-` cannot be reviewed together with paths"));
@@ -68,7 +89,7 @@ impl SubjectFlags {
 }
 
 /// A file, or standard input for `-`.
-fn read_input(path: &Path) -> Result<Vec<u8>> {
+pub fn read_input(path: &Path) -> Result<Vec<u8>> {
     let read = || {
         let source: Box<dyn Read> = if path.as_os_str() == "-" {
             Box::new(std::io::stdin())

@@ -25,7 +25,7 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 pub fn json(value: &impl serde::Serialize) -> Result<()> {
-    styled(&(serde_json::to_string_pretty(value).expect("results are plain data") + "\n"))
+    styled(&inert::json(value))
 }
 
 /// Prints aligned columns under a heading row.

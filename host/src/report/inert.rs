@@ -16,7 +16,7 @@ patterns! {
     LINK = r"(?i-u)@\b|://|\bwww\.";
 }
 
-fn is_invisible(c: char) -> bool {
+pub fn is_invisible(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}' | '\u{61c}')
 }
@@ -38,6 +38,28 @@ pub fn line(text: &str) -> String {
 /// Like [`line`], keeping line breaks.
 pub fn lines(text: &str) -> String {
     text.lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// Indented JSON that is as safe on a terminal or in a CI log as [`lines`], with its values intact.
+pub fn json(value: &impl serde::Serialize) -> String {
+    let plain = serde_json::to_string_pretty(value).expect("results are plain data");
+    let mut json = String::with_capacity(plain.len() + 1);
+    for c in plain.chars() {
+        match c != '\n' && is_invisible(c) {
+            true => json.push_str(&format!("\\u{:04x}", u32::from(c))),
+            false => json.push(c),
+        }
+    }
+    json.replace("##[", "#\\u0023[").replace("##vso[", "#\\u0023vso[") + "\n"
+}
+
+/// `text` as one segment of an address.
+pub fn url_segment(text: &str) -> String {
+    let encoded = |byte: u8| match byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    text.bytes().map(encoded).collect()
 }
 
 fn escaped(text: &str, kept: &str) -> String {

@@ -1,15 +1,36 @@
 //! A report as text, one file a format.
 
+mod github;
+mod gitlab;
+mod html;
 pub mod inert;
 mod markdown;
+mod problem;
+mod sarif;
+pub mod saved;
 pub mod terminal;
-mod wording;
+pub mod wording;
 
 use std::path::Path;
 
 use crate::domain::{Report, Severity, words};
 
-words!(Format { Terminal = "terminal", Markdown = "markdown", Json = "json" });
+words!(Format {
+    /// The verdict and the counted findings in their code
+    Terminal = "terminal",
+    /// The full synthesis
+    Markdown = "markdown",
+    /// Everything, for `prism report`, `prism publish` and other programs
+    Json = "json",
+    /// One page that works offline
+    Html = "html",
+    /// SARIF 2.1.0, for code scanning and editors
+    Sarif = "sarif",
+    /// GitHub workflow annotations
+    Github = "github",
+    /// GitLab Code Quality
+    Gitlab = "gitlab",
+});
 
 impl Format {
     /// The format that a file's name suggests.
@@ -17,6 +38,8 @@ impl Format {
         match path.extension()?.to_str()? {
             "md" => Some(Format::Markdown),
             "json" => Some(Format::Json),
+            "html" => Some(Format::Html),
+            "sarif" => Some(Format::Sarif),
             _ => None,
         }
     }
@@ -36,8 +59,10 @@ pub fn render(report: &Report, format: Format, least: Severity) -> String {
     match format {
         Format::Terminal => terminal::render(&shown),
         Format::Markdown => markdown::render(&shown),
-        Format::Json => {
-            serde_json::to_string_pretty(&shown).expect("a report is plain data") + "\n"
-        }
+        Format::Json => inert::json(&shown),
+        Format::Html => html::render(&shown),
+        Format::Sarif => sarif::render(&shown),
+        Format::Github => github::render(&shown),
+        Format::Gitlab => gitlab::render(&shown),
     }
 }

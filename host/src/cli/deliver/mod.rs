@@ -1,14 +1,68 @@
 //! The commands that take a review to forges, editors and agents.
 
+mod manual;
+mod mcp;
 pub mod notify;
+mod publish;
+mod report;
+mod schema;
 
 use crate::cli::Exit;
-use crate::error::Result;
+use crate::config::Layers;
+use crate::error::{Error, Result};
 use crate::home::Home;
+use crate::net::Egress;
+use crate::subject::Steering;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Show a saved JSON report in another format
+    Report(report::Args),
+    /// Post a saved JSON report to a pull request or merge request
+    Publish(publish::Args),
+    /// Serve reviews to a coding agent, over MCP on standard input and output
+    Mcp(mcp::Args),
+    /// Print the JSON Schema of the report or of the configuration
+    Schema(schema::Args),
+    /// Print a shell's completion script
+    Completions(manual::Completions),
+    /// Print the man page, or write every command's
+    Man(manual::Man),
+}
 
-pub fn run(_: &Home, command: Command) -> Result<Exit> {
-    match command {}
+pub fn run(home: &Home, command: Command) -> Result<Exit> {
+    match command {
+        Command::Report(args) => report::run(args),
+        Command::Publish(args) => publish::run(home, args),
+        Command::Mcp(args) => mcp::run(home, args),
+        Command::Schema(args) => schema::run(args),
+        Command::Completions(args) => manual::completions(args),
+        Command::Man(args) => manual::man(args),
+    }
+}
+
+/// The way out for a command that reviews nothing, so that no repository's settings are read.
+fn egress(home: &Home) -> Result<Egress> {
+    Ok(Egress::new(&Layers::read(home, &Steering::default())?.config()?))
+}
+
+/// Lenses run on these threads, and syntax-tree matching recurses.
+const STACK_BYTES: usize = 16 << 20;
+
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_stack_size(STACK_BYTES)
+        .build();
+    let runtime = runtime.map_err(|cause| Error::aborted(format!("cannot start: {cause}")))?;
+    let result = runtime.block_on(work);
+    runtime.shutdown_background();
+    result
+}
+
+/// An address that a user gave, which may hold a secret and is therefore never shown.
+fn web_address(flag: &str, text: &str) -> Result<reqwest::Url> {
+    let url = reqwest::Url::parse(text.trim()).ok();
+    url.filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or_else(|| Error::input(format!("{flag} is not an http:// or https:// address")))
 }

@@ -1,0 +1,105 @@
+//! The `history`, `findings` and `dismiss` tools.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{MOST_FINDINGS, brief};
+use crate::archive::{Archive, Trend, dismissals};
+use crate::domain::{State, Topic};
+use crate::error::{Error, Result};
+use crate::subject::{Steering, Workspace};
+
+const MOST_REVIEWS: usize = 20;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Topics {
+    /// Only this topic.
+    topic: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Findings {
+    /// Only this topic's.
+    topic: Option<String>,
+    /// A finding's id, or the start of it.
+    id: Option<String>,
+    /// How many to skip, where there are more than one result lists.
+    #[serde(default)]
+    offset: usize,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Dismiss {
+    /// A finding's id, or the start of it.
+    id: String,
+    /// Why it needs no action.
+    reason: String,
+}
+
+fn trends(
+    workspace: &Workspace,
+    wanted: Option<String>,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<(Topic, Trend)>> {
+    let archive = Archive::at(&workspace.root);
+    let dismissed = dismissals::read(&Steering::of_workspace(workspace)?, warnings)?;
+    let mut topics = archive.topics();
+    if let Some(wanted) = wanted.as_deref().map(Topic::new) {
+        if !topics.contains(&wanted) {
+            return Err(Error::input(format!("no review of the topic `{wanted}` is saved"))
+                .help("`history` with no topic lists them"));
+        }
+        topics = vec![wanted];
+    }
+    let trend =
+        |topic: Topic| archive.trend(&topic, &dismissed, warnings).map(|trend| (topic, trend));
+    topics.into_iter().map(trend).collect()
+}
+
+pub fn history(workspace: &Workspace, asked: Topics) -> Result<Value> {
+    let mut warnings = Vec::new();
+    let topic = |(topic, trend): (Topic, Trend)| {
+        let latest = &trend.reviews[trend.reviews.len().saturating_sub(MOST_REVIEWS)..];
+        json!({"topic": topic, "reviews": latest, "open": trend.open().count()})
+    };
+    let topics: Vec<_> =
+        trends(workspace, asked.topic, &mut warnings)?.into_iter().map(topic).collect();
+    Ok(json!({"topics": topics, "warnings": warnings}))
+}
+
+pub fn findings(workspace: &Workspace, asked: Findings) -> Result<Value> {
+    let mut warnings = Vec::new();
+    if let Some(id) = asked.id {
+        let (topic, mut finding) = Archive::at(&workspace.root).find(&id, &mut warnings)?;
+        let dismissed = dismissals::read(&Steering::of_workspace(workspace)?, &mut warnings)?;
+        let record = dismissed.into_iter().find(|record| record.id == finding.id);
+        if let Some(record) = record.filter(|_| finding.state != State::Fixed) {
+            finding.dismissal = Some(record.dismissal);
+            finding.set_state(State::Dismissed);
+        }
+        return Ok(json!({"topic": topic, "finding": finding, "warnings": warnings}));
+    }
+    let trends = trends(workspace, asked.topic, &mut warnings)?;
+    let open = || trends.iter().flat_map(|(topic, trend)| trend.open().map(move |f| (topic, f)));
+    let listed = open().skip(asked.offset).take(MOST_FINDINGS).map(|(topic, finding)| {
+        let mut listed = brief(finding);
+        listed["topic"] = json!(topic);
+        listed
+    });
+    Ok(
+        json!({"open": open().count(), "findings": listed.collect::<Vec<_>>(), "warnings": warnings}),
+    )
+}
+
+pub fn dismiss(workspace: &Workspace, asked: Dismiss) -> Result<Value> {
+    let mut dismissal = dismissals::decide(workspace, &asked.reason, None)?;
+    // Whoever reads the record should know that the person may not have written the reason.
+    dismissal.by.push_str(" (through an agent)");
+    let (_, finding) = Archive::at(&workspace.root).find(&asked.id, &mut Vec::new())?;
+    let file = dismissals::dismiss(workspace, &finding, dismissal)?;
+    Ok(json!({"id": finding.id, "title": finding.title, "file": file}))
+}
