@@ -1,0 +1,88 @@
+# Include this file from .gitlab-ci.yml, and set these under Settings > CI/CD > Variables:
+#   PRISM_REPOSITORY  the git address of prism's source (not needed if PRISM_IMAGE has prism)
+#   PRISM_REF         the commit of it to build
+#   PRISM_MODEL       PROVIDER/NAME, or `none` for the pre-checks alone
+#   the model's key   masked, with the environment scope `prism-review`
+#   GITLAB_TOKEN      masked, with the environment scope `prism-publish`; needs the `api` scope
+#
+# Neither job checks out the merge request: prism reads it from git's objects.
+
+variables:
+  PRISM_IMAGE: rust:1.95
+  # More flags for `prism review`.
+  PRISM_ARGS: --max-tokens 2000000
+
+.prism:
+  stage: test
+  image: $PRISM_IMAGE
+  inherit:
+    default: [tags]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  before_script:
+    - export PATH="$PATH:$CI_PROJECT_DIR/.prism-install/bin"
+    - |
+      if ! command -v prism >/dev/null; then
+        cargo install --locked --root "$CI_PROJECT_DIR/.prism-install" \
+          --git "${PRISM_REPOSITORY:?name the repository that holds prism}" \
+          --rev "${PRISM_REF:?name the commit to build}" prism-review
+      fi
+
+prism-review:
+  extends: .prism
+  needs: []
+  environment:
+    name: prism-review
+    action: verify
+  variables:
+    GIT_STRATEGY: clone
+    GIT_CHECKOUT: "false"
+    GIT_DEPTH: "0"
+  cache:
+    - key: prism-review-$PRISM_REF
+      paths: [.prism-install]
+      when: always
+    - key: prism-state-$CI_MERGE_REQUEST_IID
+      paths: [.prism-state]
+      when: always
+  script:
+    - |
+      target=$CI_MERGE_REQUEST_TARGET_BRANCH_NAME
+      git fetch --quiet --no-tags origin "+refs/heads/$target:refs/remotes/origin/$target"
+    - |
+      case ${PRISM_MODEL:?set it to PROVIDER/NAME or to none} in
+        none) unset PRISM_MODEL; model=--no-model ;;
+        *) model=--require-model ;;
+      esac
+    - |
+      code=0
+      # shellcheck disable=SC2086
+      prism review "$model" --state .prism-state --output prism-reports/report.json $PRISM_ARGS || code=$?
+      test -f prism-reports/report.json || exit $((code ? code : 2))
+    - prism report prism-reports/report.json --format gitlab --output prism-reports/code-quality.json
+    - prism report prism-reports/report.json --output prism-reports/report.html
+    - prism report prism-reports/report.json
+    # A bad verdict fails the publishing job, which knows what maintainers have dismissed.
+    - 'exit $((code == 1 ? 0 : code))'
+  artifacts:
+    when: always
+    paths: [prism-reports]
+    reports:
+      codequality: prism-reports/code-quality.json
+
+prism-publish:
+  extends: .prism
+  needs: [prism-review]
+  when: always
+  resource_group: prism-$CI_MERGE_REQUEST_IID
+  environment:
+    name: prism-publish
+    action: verify
+  variables:
+    GIT_STRATEGY: empty
+  cache:
+    key: prism-publish-$PRISM_REF
+    paths: [.prism-install]
+    when: always
+  script:
+    - prism publish gitlab prism-reports/report.json --gate
