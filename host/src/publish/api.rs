@@ -156,7 +156,7 @@ impl Api {
                 Fault::Unsure(Error::aborted(what).help("publish again; nothing is repeated"))
             }
             401 | 403 => Fault::Refused(status, Error::input(what).help(self.token_help)),
-            300..400 | 404 => Fault::Refused(
+            300..=399 | 404 => Fault::Refused(
                 status,
                 Error::input(what)
                     .help("check --api-url, --repo and --number, and that the token can see them"),

@@ -1,0 +1,159 @@
+"""Lints each set-up, then runs its own commands as a runner would, against loopback servers.
+
+The steps that are other people's actions (checkout, cache, artifacts) are not run.
+"""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import yaml
+from loopback import serve
+from shop import PRISM, SOURCE, Json, Shop, shop
+
+ACTION = SOURCE / "action.yml"
+WORKFLOW = SOURCE / "integrations/github/prism.yml"
+TEMPLATE = SOURCE / "integrations/gitlab/prism.yml"
+HOOKS = SOURCE / ".pre-commit-hooks.yaml"
+
+# Put together here so that no scanner flags the repository.
+LABEL = "RSA PRIVATE" + " KEY"
+ROWS = "".join(os.urandom(32).hex() + "\n" for _ in range(12))
+KEY = f"-----BEGIN {LABEL}-----\n{ROWS}-----END {LABEL}-----\n"
+
+
+def lint(project: Shop) -> None:
+    """With the Action in the place where the workflow checks it out, its inputs are checked too."""
+    for file, place in ((WORKFLOW, ".github/workflows/prism.yml"), (ACTION, "prism/action.yml")):
+        (project.root / place).parent.mkdir(parents=True)
+        shutil.copy(file, project.root / place)
+    project.run("actionlint")
+    for schema, file in (("github-actions", ACTION), ("github-workflows", WORKFLOW), ("gitlab-ci", TEMPLATE)):
+        project.run("check-jsonschema", "--builtin-schema", f"vendor.{schema}", str(file))
+    project.run("pre-commit", "validate-manifest", str(HOOKS))
+
+
+def forge(head: str, posted: list[str]) -> str:
+    """Run 30 is the newest with saved state, but a pull request's own workflow made it."""
+    runs = {"1": (5, "pull_request_target"), "20": (5, "pull_request_target"), "30": (5, "pull_request")}
+
+    def answer(method: str, address: str, body: Any) -> tuple[int, Any]:
+        *_, kind, last = address.split("?")[0].split("/")
+        if last == "graphql":
+            return 200, {"data": {"viewer": {"login": "bot"}}}
+        if method == "POST":
+            posted.append(body["body"])
+        if last == "artifacts":
+            return 200, {"artifacts": [{"id": n, "expired": False, "workflow_run": {"id": n}} for n in (20, 30)]}
+        if kind == "runs":
+            return 200, dict(zip(("workflow_id", "event"), runs[last], strict=True))
+        return 200, {"7": {"head": {"sha": head}, "sha": head}, "user": {"id": 1}}.get(last, [])
+
+    return serve(answer)
+
+
+def run_action(project: Shop, head: str) -> None:
+    temp, posted = project.outer / "runner", list[str]()
+    temp.mkdir()
+    event = {"pull_request": {"number": 7, "base": {"ref": "main"}, "head": {"sha": head}}}
+    (temp / "event.json").write_text(json.dumps(event))
+    runner = {
+        "GITHUB_ACTIONS": "true",
+        "GITHUB_ACTION_PATH": str(SOURCE),
+        "GITHUB_API_URL": forge(head, posted),
+        "GITHUB_EVENT_PATH": str(temp / "event.json"),
+        "GITHUB_OUTPUT": str(temp / "output"),
+        "GITHUB_REPOSITORY": "acme/shop",
+        "GITHUB_RUN_ID": "1",
+        "GITHUB_SERVER_URL": project.outer.as_uri(),
+        "GITHUB_STEP_SUMMARY": str(temp / "summary"),
+        "RUNNER_ARCH": "X64",
+        "RUNNER_OS": "Linux",
+        "RUNNER_TEMP": str(temp),
+    }
+    action = yaml.safe_load(ACTION.read_text())
+    steps = {step["run"].split()[-1]: step for step in action["runs"]["steps"] if "run" in step}
+    outputs: Json = {}
+
+    def step(name: str, exits: int = 0, **inputs: str) -> str:
+        defaults = {key: about.get("default", "") for key, about in action["inputs"].items()}
+        values = {f"inputs.{k}": v for k, v in (defaults | {"binary": PRISM, "token": "none"} | inputs).items()}
+        values["steps.plan.outputs.binary"] = outputs.get("binary", "")
+        env = {key: values[text.strip("${} ")] for key, text in steps[name]["env"].items()}
+        done = project.run("bash", "-ec", steps[name]["run"], exits=(exits,), env=runner | env, cwd=temp)
+        outputs.update(line.split("=", 1) for line in (temp / "output").read_text().splitlines())
+        return done.stdout + done.stderr
+
+    step("plan", step="review", model="none")
+    assert "'model'" in step("plan", exits=2, step="review")
+    step("fetch")
+    assert (outputs["state"], outputs["earlier"]) == ("prism-state-7", "20")
+    assert "HOSTED_KEY" in step("review", exits=2, model="hosted/any")
+    step("publish", exits=2)
+    step("review", model="none", args="--mode\n  budget")
+    assert outputs["verdict"] == "reject"
+    assert [file.name for file in (temp / "prism/repository").iterdir()] == [".git"]
+    assert len(list((temp / "prism/reports").iterdir())) == 3
+    assert list((temp / "prism/state").rglob("pr-7/*.json"))
+    step("publish", exits=1)
+    step("publish", gate="false")
+    assert "prism: REJECT" in posted[0]
+
+
+def run_template(project: Shop, head: str) -> None:
+    folder, posted = project.outer / "build", list[str]()
+    project.git("clone", "--quiet", "--no-checkout", "--single-branch", ".", str(folder))
+    template = yaml.safe_load(TEMPLATE.read_text())
+    runner = template["variables"] | {
+        "PATH": f"{Path(PRISM).parent}:{project.env['PATH']}",
+        "GITLAB_CI": "true",
+        "CI_API_V4_URL": forge(head, posted),
+        "CI_COMMIT_SHA": head,
+        "CI_MERGE_REQUEST_IID": "7",
+        "CI_MERGE_REQUEST_PROJECT_ID": "1",
+        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+        "CI_PROJECT_DIR": str(folder),
+    }
+
+    def job(name: str, exits: int, **variables: str) -> str:
+        script = "\n".join(template[".prism"]["before_script"] + template[name]["script"])
+        return project.run("bash", "-ec", script, exits=(exits,), env=runner | variables, cwd=folder).stderr
+
+    assert "PRISM_MODEL" in job("prism-review", 1)
+    assert "HOSTED_KEY" in job("prism-review", 2, PRISM_MODEL="hosted/any")
+    job("prism-review", 0, PRISM_MODEL="none")
+    quality = folder / template["prism-review"]["artifacts"]["reports"]["codequality"]
+    assert "server.pem" in [issue["location"]["path"] for issue in json.loads(quality.read_text())]
+    job("prism-publish", 1, GITLAB_TOKEN="none", PRISM_MODEL="none")
+    assert "prism: REJECT" in posted[0]
+
+
+def run_hook(project: Shop) -> None:
+    hooks = project.outer / "hooks"
+    hooks.mkdir()
+    shutil.copy(HOOKS, hooks)
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for command in (["init"], ["add", "."], [*identity, "commit", "--message=hooks"]):
+        project.run("git", *command, cwd=hooks)
+    path = {"PATH": f"{Path(PRISM).parent}:{project.env['PATH']}"}
+    for text, code in (("Nothing secret.\n", 0), (KEY, 1)):
+        (project.root / "other.pem").write_text(text)
+        project.git("add", "other.pem")
+        done = project.run("pre-commit", "try-repo", str(hooks), "prism-system", exits=(code,), env=path)
+    assert "veto by security" in done.stdout
+
+
+with shop() as made:
+    made.commit("server.pem", KEY)
+    (made.outer / "home").mkdir()
+    model = serve(lambda *_: (500, {}))
+    (made.outer / "home/config.toml").write_text(
+        f'[providers.hosted]\napi = "chat"\nbase-url = "{model}"\nkey-variable = "HOSTED_KEY"\n'
+    )
+    lint(made)
+    run_action(made, made.git("rev-parse", "HEAD"))
+    run_template(made, made.git("rev-parse", "HEAD"))
+    run_hook(made)
+    print("the Action, the workflow, the GitLab template and the hook are valid and run")
