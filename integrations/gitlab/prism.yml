@@ -49,6 +49,7 @@ prism-review:
     - |
       target=$CI_MERGE_REQUEST_TARGET_BRANCH_NAME
       git fetch --quiet --no-tags origin "+refs/heads/$target:refs/remotes/origin/$target"
+      prism lens sync --config-from "refs/remotes/origin/$target"
     - |
       case ${PRISM_MODEL:?set it to PROVIDER/NAME or to none} in
         none) unset PRISM_MODEL; model=--no-model ;;

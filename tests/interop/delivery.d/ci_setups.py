@@ -30,14 +30,22 @@ def lint(project: Shop) -> None:
         (project.root / place).parent.mkdir(parents=True)
         shutil.copy(file, project.root / place)
     project.run("actionlint")
-    for schema, file in (("github-actions", ACTION), ("github-workflows", WORKFLOW), ("gitlab-ci", TEMPLATE)):
+    for schema, file in (
+        ("github-actions", ACTION),
+        ("github-workflows", WORKFLOW),
+        ("gitlab-ci", TEMPLATE),
+    ):
         project.run("check-jsonschema", "--builtin-schema", f"vendor.{schema}", str(file))
     project.run("pre-commit", "validate-manifest", str(HOOKS))
 
 
 def forge(head: str, posted: list[str]) -> str:
     """Run 30 is the newest with saved state, but a pull request's own workflow made it."""
-    runs = {"1": (5, "pull_request_target"), "20": (5, "pull_request_target"), "30": (5, "pull_request")}
+    runs = {
+        "1": (5, "pull_request_target"),
+        "20": (5, "pull_request_target"),
+        "30": (5, "pull_request"),
+    }
 
     def answer(method: str, address: str, body: Any) -> tuple[int, Any]:
         *_, kind, last = address.split("?")[0].split("/")
@@ -46,7 +54,11 @@ def forge(head: str, posted: list[str]) -> str:
         if method == "POST":
             posted.append(body["body"])
         if last == "artifacts":
-            return 200, {"artifacts": [{"id": n, "expired": False, "workflow_run": {"id": n}} for n in (20, 30)]}
+            return 200, {
+                "artifacts": [
+                    {"id": n, "expired": False, "workflow_run": {"id": n}} for n in (20, 30)
+                ]
+            }
         if kind == "runs":
             return 200, dict(zip(("workflow_id", "event"), runs[last], strict=True))
         return 200, {"7": {"head": {"sha": head}, "sha": head}, "user": {"id": 1}}.get(last, [])
@@ -79,10 +91,15 @@ def run_action(project: Shop, head: str) -> None:
 
     def step(name: str, exits: int = 0, **inputs: str) -> str:
         defaults = {key: about.get("default", "") for key, about in action["inputs"].items()}
-        values = {f"inputs.{k}": v for k, v in (defaults | {"binary": PRISM, "token": "none"} | inputs).items()}
+        values = {
+            f"inputs.{k}": v
+            for k, v in (defaults | {"binary": PRISM, "token": "none"} | inputs).items()
+        }
         values["steps.plan.outputs.binary"] = outputs.get("binary", "")
         env = {key: values[text.strip("${} ")] for key, text in steps[name]["env"].items()}
-        done = project.run("bash", "-ec", steps[name]["run"], exits=(exits,), env=runner | env, cwd=temp)
+        done = project.run(
+            "bash", "-ec", steps[name]["run"], exits=(exits,), env=runner | env, cwd=temp
+        )
         outputs.update(line.split("=", 1) for line in (temp / "output").read_text().splitlines())
         return done.stdout + done.stderr
 
@@ -119,7 +136,9 @@ def run_template(project: Shop, head: str) -> None:
 
     def job(name: str, exits: int, **variables: str) -> str:
         script = "\n".join(template[".prism"]["before_script"] + template[name]["script"])
-        return project.run("bash", "-ec", script, exits=(exits,), env=runner | variables, cwd=folder).stderr
+        return project.run(
+            "bash", "-ec", script, exits=(exits,), env=runner | variables, cwd=folder
+        ).stderr
 
     assert "PRISM_MODEL" in job("prism-review", 1)
     assert "HOSTED_KEY" in job("prism-review", 2, PRISM_MODEL="hosted/any")
@@ -141,7 +160,9 @@ def run_hook(project: Shop) -> None:
     for text, code in (("Nothing secret.\n", 0), (KEY, 1)):
         (project.root / "other.pem").write_text(text)
         project.git("add", "other.pem")
-        done = project.run("pre-commit", "try-repo", str(hooks), "prism-system", exits=(code,), env=path)
+        done = project.run(
+            "pre-commit", "try-repo", str(hooks), "prism-system", exits=(code,), env=path
+        )
     assert "veto by security" in done.stdout
 
 

@@ -44,7 +44,9 @@ def operation(method: str, address: str, body: Any) -> Json:
     """The operation that a request is, once it has been validated."""
     url = urlsplit(address)
     for template, methods in SPEC["paths"].items():
-        pattern = re.sub(r"\{([\w-]+)\}", lambda m: f"(?P<{m[1].replace('-', '_')}>[^/]+)", template)
+        pattern = re.sub(
+            r"\{([\w-]+)\}", lambda m: f"(?P<{m[1].replace('-', '_')}>[^/]+)", template
+        )
         if method.lower() in methods and (found := re.fullmatch(pattern, url.path)):
             break
     else:
@@ -53,7 +55,9 @@ def operation(method: str, address: str, body: Any) -> Json:
     parameters = {p["name"]: strict(p["schema"]) for p in map(resolved, described["parameters"])}
     for name, text in [*found.groupdict().items(), *parse_qsl(url.query)]:
         schema = parameters[name]
-        jsonschema.Draft4Validator(schema).validate(int(text) if schema["type"] == "integer" else text)
+        jsonschema.Draft4Validator(schema).validate(
+            int(text) if schema["type"] == "integer" else text
+        )
     if body is not None or "requestBody" in described:
         schema = described["requestBody"]["content"]["application/json"]["schema"]
         jsonschema.Draft4Validator(strict(schema)).validate(body)
@@ -61,11 +65,13 @@ def operation(method: str, address: str, body: Any) -> Json:
 
 
 def like(described: Json, **changes: Any) -> Json:
-    """The operation's example answer, or an item of it, with other values for some of its fields."""
+    """The operation's example answer, or an item of it, with some values changed."""
     content = described["responses"]["200"]["content"]["application/json"]
     example = resolved(next(iter(content["examples"].values())))["value"]
     example = example[0] if isinstance(example, list) else example
-    assert set(changes) <= set(resolved(content["schema"].get("items", content["schema"]))["properties"])
+    assert set(changes) <= set(
+        resolved(content["schema"].get("items", content["schema"]))["properties"]
+    )
     return dict(example | changes)
 
 
@@ -89,7 +95,9 @@ class GitHub:
         self.used.add(described["operationId"])
         match described["operationId"]:
             case "pulls/get":
-                return 200, like(described, head={"sha": self.head}, user={"id": 2, "login": "author"})
+                return 200, like(
+                    described, head={"sha": self.head}, user={"id": 2, "login": "author"}
+                )
             case "pulls/list-files":
                 return 200, [like(described, filename=VIEWS, patch=self.patch)]
             case "pulls/list-review-comments":
@@ -144,7 +152,10 @@ class GitHub:
 
 with shop() as project:
     report = project.review()
-    report["findings"][0] |= {"last_line": report["findings"][0]["first_line"] + 1, "replacement": "pass"}
+    report["findings"][0] |= {
+        "last_line": report["findings"][0]["first_line"] + 1,
+        "replacement": "pass",
+    }
     diff = project.git("diff", "main...")
 
     def start() -> tuple[GitHub, str]:
@@ -153,11 +164,15 @@ with shop() as project:
 
     def publish(url: str, report: Json) -> None:
         flags = [f"--api-url={url}", "--repo=acme/shop", "--number=7"]
-        project.run(PRISM, "publish", "github", project.save(report), *flags, env={"GITHUB_TOKEN": "none"})
+        project.run(
+            PRISM, "publish", "github", project.save(report), *flags, env={"GITHUB_TOKEN": "none"}
+        )
 
     github, url = start()
     publish(url, report)
-    github.add(github.inline, "/prism dismiss It is public.", {"id": 3, "login": "other"}, in_reply_to_id=1)
+    github.add(
+        github.inline, "/prism dismiss It is public.", {"id": 3, "login": "other"}, in_reply_to_id=1
+    )
     publish(url, report)
     assert github.resolved == {"T1": True}
     github.inline.pop()

@@ -6,7 +6,12 @@ from playwright.sync_api import Browser, Page, expect, sync_playwright
 from shop import LOGGING, ROUTE, SLEEP, TOOLS, UNSCOPED, VIEWS, Json, Shop, hostile, shop
 
 SHOTS = TOOLS / "screenshots"
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+]
 
 # The lowest ratio of any text's colour to what is behind it, as WCAG computes it.
 CONTRAST = """() => {
@@ -20,7 +25,8 @@ CONTRAST = """() => {
     return colour === "rgba(0, 0, 0, 0)" ? behind(node.parentElement) : colour;
   };
   const hasText = (node) => [...node.childNodes].some((c) => c.nodeType === 3 && c.data.trim());
-  return Math.min(...[...document.querySelectorAll("body *:not(script)")].filter(hasText).map((node) => {
+  const nodes = [...document.querySelectorAll("body *:not(script)")].filter(hasText);
+  return Math.min(...nodes.map((node) => {
     const [a, b] = [light(getComputedStyle(node).color), light(behind(node))];
     return Math.max(a / b, b / a);
   }));

@@ -19,7 +19,14 @@ async def review(project: Shop, mode: Any) -> None:
             return dict(result.structured_content)
 
         tools = (await client.list_tools()).tools
-        assert {t.name for t in tools} == {"review", "request", "answer", "history", "findings", "dismiss"}
+        assert {t.name for t in tools} == {
+            "review",
+            "request",
+            "answer",
+            "history",
+            "findings",
+            "dismiss",
+        }
         assert all(tool.description for tool in tools)
 
         asked = {"base": "main", "mode": "budget", "exchange": True}

@@ -41,12 +41,16 @@ with shop() as project:
         sarif_schema.validate(sarif)
         assert_fit_for_code_scanning(sarif)
     assert len(sarif["runs"][0]["results"]) == 2
-    sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] = "a b"
+    sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"][
+        "uri"
+    ] = "a b"
     assert not sarif_schema.is_valid(sarif), "the validator must notice a bad address"
     assert_inert(project.render(hostile(faulty), "markdown"))
 
     config_schema = validator(json.loads(project.run(PRISM, "schema", "config").stdout))
     config_schema.validate(tomllib.loads((SOURCE / "host/templates/prism.toml").read_text()))
-    config_schema.validate({"fail-on": "major", "ignore": ["dist/**"], "lenses": {"security": {"weight": 2}}})
+    config_schema.validate(
+        {"fail-on": "major", "ignore": ["dist/**"], "lenses": {"security": {"weight": 2}}}
+    )
     assert not config_schema.is_valid({"fail-onn": "major"})
     print("SARIF, JSON and Markdown of 4 reports are valid")

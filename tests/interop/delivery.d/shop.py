@@ -48,7 +48,13 @@ HOSTILE = (
 
 def finding(severity: str, kind: str, quote: str, title: str, detail: str, fix: str) -> Json:
     place = {"path": VIEWS, "side": "after", "line": 1, "quote": quote}
-    return place | {"severity": severity, "class": kind, "title": title, "detail": detail, "fix": fix}
+    return place | {
+        "severity": severity,
+        "class": kind,
+        "title": title,
+        "detail": detail,
+        "fix": fix,
+    }
 
 
 UNSCOPED = finding(
@@ -60,11 +66,22 @@ UNSCOPED = finding(
     "Filter the query by the current user's account.",
 )
 ROUNDED = finding(
-    "major", "logic", ROUNDING, "The total loses its cents", "round() keeps no decimals.", "Use Decimal."
+    "major",
+    "logic",
+    ROUNDING,
+    "The total loses its cents",
+    "round() keeps no decimals.",
+    "Use Decimal.",
 )
-SLOW = finding("major", "performance", SLEEP, "Every request sleeps", "It holds a worker.", "Remove it.")
-NOISY = finding("minor", "operations", LOGGING, "A print in place of a log", "It has no level.", "Log it.")
-UNPROVEN = finding("minor", "testing", "assert total", "No test covers the total", "None found.", "Add one.")
+SLOW = finding(
+    "major", "performance", SLEEP, "Every request sleeps", "It holds a worker.", "Remove it."
+)
+NOISY = finding(
+    "minor", "operations", LOGGING, "A print in place of a log", "It has no level.", "Log it."
+)
+UNPROVEN = finding(
+    "minor", "testing", "assert total", "No test covers the total", "None found.", "Add one."
+)
 FINDINGS = {
     "security": [UNSCOPED],
     "devils-advocate": [UNSCOPED, ROUNDED],
@@ -82,7 +99,12 @@ def answer(request: str) -> Json:
     found = [f for f in FINDINGS.get(lens, []) if f["quote"] in code or f is UNPROVEN]
     if not found:
         return {"vote": "pass", "summary": "Nothing in my field."}
-    return {"vote": "block", "summary": found[0]["detail"], "change": found[0]["fix"], "findings": found}
+    return {
+        "vote": "block",
+        "summary": found[0]["detail"],
+        "change": found[0]["fix"],
+        "findings": found,
+    }
 
 
 class Shop:
@@ -105,10 +127,19 @@ class Shop:
         self.commit(VIEWS, ROUTE)
 
     def run(
-        self, *command: str, exits: tuple[int, ...] = (0,), env: Json | None = None, cwd: Path | None = None
+        self,
+        *command: str,
+        exits: tuple[int, ...] = (0,),
+        env: Json | None = None,
+        cwd: Path | None = None,
     ) -> subprocess.CompletedProcess[str]:
         done = subprocess.run(
-            command, cwd=cwd or self.root, env=self.env | (env or {}), capture_output=True, text=True, check=False
+            command,
+            cwd=cwd or self.root,
+            env=self.env | (env or {}),
+            capture_output=True,
+            text=True,
+            check=False,
         )
         assert done.returncode in exits, f"{command}: {done.returncode}\n{done.stdout}{done.stderr}"
         return done
