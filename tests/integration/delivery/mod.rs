@@ -118,9 +118,11 @@ fn assert_plain(text: &str) {
 fn assert_inert_markdown(markdown: &str) {
     assert_plain(markdown);
     assert!(!markdown.lines().any(|line| line.trim_start().starts_with('/')), "{markdown}");
-    let code = regex::Regex::new(r"(?s)````text\n.*?\n *````\n|```` .*? ````|\\.").unwrap();
+    let code =
+        regex::Regex::new(r"(?s)^<!-- prism:[^\n]*|````text\n.*?\n *````\n|```` .*? ````|\\.")
+            .unwrap();
     let prose = code.replace_all(markdown, "");
-    for active in ["<script", "](", "https://evil", "@maintainer", "<!-- \\", "```"] {
+    for active in ["<script", "](", "https://evil", "@maintainer", "<!--", "```"] {
         assert!(!prose.contains(active), "`{active}` in:\n{prose}");
     }
 }
