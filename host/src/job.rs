@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::publish::ci;
 use crate::report::{self, Format};
-use crate::review::{Pass, Plan, Session, Wiring};
+use crate::review::{Pass, Plan, Session, Wiring, lessons};
 use crate::subject::{Filter, Raw, Selection, Snapshot, Steering, Workspace};
 
 /// What the user asked for.
@@ -69,7 +69,8 @@ impl Job {
         history.memory.dismissals = dismissals::read(&steering, &mut history.warnings)?;
         history.warnings.extend(steering.notes.iter().cloned());
 
-        let plan = Plan { mode: config.mode, ..order.plan };
+        let lessons = lessons::read(&steering, &snapshot, &mut history.warnings);
+        let plan = Plan { mode: config.mode, lessons, ..order.plan };
         let session = Session::new(home, config, Catalog::open(home, &steering)?, order.wiring)?;
         Ok(Job { session, snapshot, plan, topic, history, archive })
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{MOST_FINDINGS, brief};
 use crate::archive::{Archive, Trend, dismissals};
-use crate::domain::{State, Topic};
+use crate::domain::Topic;
 use crate::error::{Error, Result};
 use crate::subject::{Steering, Workspace};
 
@@ -76,11 +76,7 @@ pub fn findings(workspace: &Workspace, asked: Findings) -> Result<Value> {
     if let Some(id) = asked.id {
         let (topic, mut finding) = Archive::at(&workspace.root).find(&id, &mut warnings)?;
         let dismissed = dismissals::read(&Steering::of_workspace(workspace)?, &mut warnings)?;
-        let record = dismissed.into_iter().find(|record| record.id == finding.id);
-        if let Some(record) = record.filter(|_| finding.state != State::Fixed) {
-            finding.dismissal = Some(record.dismissal);
-            finding.set_state(State::Dismissed);
-        }
+        dismissals::restate(&mut finding, &dismissed);
         return Ok(json!({"topic": topic, "finding": finding, "warnings": warnings}));
     }
     let trends = trends(workspace, asked.topic, &mut warnings)?;

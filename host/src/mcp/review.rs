@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 
 use super::{Desk, MOST_FINDINGS, brief};
 use crate::config::Overrides;
-use crate::domain::{Report, State, Topic};
+use crate::domain::{Mode, Report, State, Topic};
 use crate::error::{Error, ErrorKind, Result};
 use crate::job::{Job, Order};
 use crate::model::Exchange;
 use crate::progress::{Event, Progress};
+use crate::protocol::{self, Delivery, Fixing};
 use crate::review::{Plan, Wiring};
 use crate::subject::{Selection, Workspace};
 
@@ -26,7 +27,7 @@ pub struct Asked {
     /// One commit against its first parent.
     commit: Option<String>,
     /// Which lenses review; "budget" makes three requests.
-    mode: Option<Panel>,
+    mode: Option<Mode>,
     /// Lenses to add to the mode's.
     lenses: Vec<String>,
     /// What the change is for.
@@ -39,17 +40,6 @@ pub struct Asked {
     independent: bool,
     /// Run only the pre-checks, even if the user has named a model.
     no_model: bool,
-}
-
-/// The modes that are one pass.
-#[derive(Clone, Copy, Deserialize, serde::Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[schemars(inline)]
-enum Panel {
-    Auto,
-    Budget,
-    Standard,
-    Extended,
 }
 
 impl Asked {
@@ -117,7 +107,12 @@ pub async fn run(desk: &Desk, asked: Asked) -> Result<Value> {
 
 async fn review(desk: &Desk, order: Order) -> Result<(Report, Option<String>)> {
     let job = Job::prepare(&desk.home, order)?;
-    let mut report = job.pass().run().await?;
+    let mut course = None;
+    protocol::review(&job, Fixing::default(), &mut course).await?;
+    let to = Delivery { home: &desk.home, root: &desk.workspace.root, patch: None, write: false };
+    let (mut report, delivered) =
+        course.expect("a review that ends has a course").deliver(&job, &to);
+    report.warnings.extend(delivered.err().map(|error| error.message));
     let saved = job.save(&mut report);
     Ok((report, saved))
 }
@@ -139,6 +134,7 @@ fn done(report: &Report, saved: Option<String>) -> Value {
         "fixed": fixed.map(|finding| &finding.id).collect::<Vec<_>>(),
         "limitations": report.limitations,
         "warnings": report.warnings,
+        "patch": report.protocol.as_ref().and_then(|protocol| protocol.patch.as_ref()),
         "saved": saved,
     })
 }

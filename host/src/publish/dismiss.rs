@@ -138,6 +138,8 @@ fn decide_again(report: &mut Report) {
             false => (Verdict::Incomplete, "the review did not finish".into()),
         };
     report.confidence = decision.confidence;
+    // Its label and its patch are about findings of which some no longer count.
+    report.protocol = None;
     report.conditions = synthesis::conditions(&report.lenses, &report.findings);
     let counts = |id: &String| report.findings.iter().any(|f| f.counted && f.id == *id);
     report.gate.failing.retain(counts);

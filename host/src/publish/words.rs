@@ -182,7 +182,7 @@ fn opening(report: &Report) -> Vec<String> {
 }
 
 /// What a reader opens only when they want it.
-fn background(report: &Report) -> [String; 5] {
+fn background(report: &Report) -> [String; 6] {
     let findings = |test: fn(&Finding) -> bool| {
         list(report.findings.iter().filter(|finding| test(finding)).map(brief))
     };
@@ -192,6 +192,9 @@ fn background(report: &Report) -> [String; 5] {
                 if lens.change.is_empty() { String::new() } else { format!(". {}", lens.change) };
             text(&format!("{}: {}{words}", lens.name, wording::outcome(lens)), 400)
         });
+    let course = report.protocol.iter().flat_map(wording::protocol).flat_map(|(name, items)| {
+        items.into_iter().map(move |item| text(&format!("{name}: {item}"), 400))
+    });
     let limits = report.limitations.iter().map(|limitation| text(&limitation.gap, 300));
     let skipped = report.coverage.skipped.iter();
     let skipped = skipped
@@ -201,6 +204,7 @@ fn background(report: &Report) -> [String; 5] {
         folded("Fixed since the last review", findings(|f| f.state == State::Fixed)),
         folded("Not counted", findings(|f| !f.counted && f.state != State::Fixed)),
         folded("Conditions", list(report.conditions.iter().map(|condition| text(condition, 400)))),
+        folded("Protocol", list(course)),
         folded("Votes", list(lenses)),
     ]
 }

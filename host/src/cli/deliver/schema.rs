@@ -4,6 +4,7 @@ use crate::cli::{Exit, output};
 use crate::config::Config;
 use crate::domain::Report;
 use crate::error::Result;
+use crate::protocol::converge::Record;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Of {
@@ -11,6 +12,8 @@ enum Of {
     Report,
     /// prism.toml and the user's config.toml
     Config,
+    /// The record that `prism converge --format json` prints
+    Convergence,
 }
 
 #[derive(clap::Args)]
@@ -23,6 +26,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let schema = match args.of {
         Of::Report => schemars::schema_for!(Report),
         Of::Config => schemars::schema_for!(Config),
+        Of::Convergence => schemars::schema_for!(Record),
     };
     output::json(&schema).map(|()| Exit::Passed)
 }

@@ -81,6 +81,8 @@ fn page(report: &Report) -> Value {
         "lenses": lenses.iter().map(|lens| of_lens(lens)).collect::<Vec<_>>(),
         "skipped_lenses": wording::names(skipped),
         "findings": findings.iter().map(|finding| of_finding(finding, &lenses)).collect::<Vec<_>>(),
+        "protocol": report.protocol.iter().flat_map(wording::protocol).collect::<Vec<_>>(),
+        "patch": report.protocol.as_ref().and_then(|protocol| Some(&protocol.patch.as_ref()?.diff)),
         "trend": trend(report),
         "limitations": report.limitations,
         "skipped_files": report.coverage.skipped,
