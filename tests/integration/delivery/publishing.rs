@@ -65,9 +65,10 @@ fn a_finding_outside_the_hunks_goes_to_the_summary_and_the_rest_stay_inline() {
     ];
     let mut report = branch.review_with(findings, &["--base", "main"]).json;
     let far = json!({"id": "0123456789ab", "title": "Far away", "first_line": 2, "last_line": 2});
-    report["findings"][0]["replacement"] = json!("\tdiscount = 0\n\trefund = 0");
-    let far = with(report["findings"][0].clone(), far);
-    report["findings"].as_array_mut().unwrap().push(far);
+    let findings = report["findings"].as_array_mut().unwrap();
+    findings.sort_by_key(|finding| finding["first_line"].as_u64());
+    findings[0]["replacement"] = json!("\tdiscount = 0\n\trefund = 0");
+    findings.push(with(findings[0].clone(), far));
 
     for forge in BOTH.map(Forge::start) {
         forge.push(&branch.project).publish(&branch.project, &report, &[]).exits(0);
