@@ -86,4 +86,5 @@ prism-publish:
     paths: [.prism-install]
     when: always
   script:
+    - unset PRISM_MODEL
     - prism publish gitlab prism-reports/report.json --gate

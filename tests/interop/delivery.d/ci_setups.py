@@ -168,7 +168,6 @@ def run_hook(project: Shop) -> None:
 
 with shop() as made:
     made.commit("server.pem", KEY)
-    (made.outer / "home").mkdir()
     model = serve(lambda *_: (500, {}))
     (made.outer / "home/config.toml").write_text(
         f'[providers.hosted]\napi = "chat"\nbase-url = "{model}"\nkey-variable = "HOSTED_KEY"\n'

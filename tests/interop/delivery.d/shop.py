@@ -94,6 +94,8 @@ def answer(request: str) -> Json:
     """What the scripted model says to one request."""
     if "You are the defender" in request:
         return {"rulings": []}
+    if "one defect in different words" in request:
+        return {"groups": []}
     lens = request.split("# Your lens: ")[1].split()[0]
     code = request.split("--- BEGIN PRIOR FINDINGS")[0]
     found = [f for f in FINDINGS.get(lens, []) if f["quote"] in code or f is UNPROVEN]
@@ -118,7 +120,12 @@ class Shop:
             "PRISM_HOME": str(outer / "home"),
             "GIT_CONFIG_NOSYSTEM": "1",
         }
-        (self.root / "shop").mkdir(parents=True)
+        # The checks share one compile cache and its key: compiling is most of a first run's time.
+        home, compiled = outer / "home", TOOLS / "compiled"
+        for folder in (self.root / "shop", home / "cache", home / "state", compiled):
+            folder.mkdir(parents=True, exist_ok=True)
+        (home / "cache/compiled").symlink_to(compiled)
+        (home / "state/compile-cache.key").write_bytes(bytes([7] * 32))
         self.git("init", "--quiet", "--initial-branch=main")
         self.git("config", "user.name", "Test")
         self.git("config", "user.email", "test@example.com")
