@@ -10,6 +10,6 @@ mod trial;
 
 pub use case::{case_paths, subject_of_case};
 pub use draft::{Draft, Language};
-pub use scaffold::scaffold;
+pub use scaffold::{Made, scaffold};
 pub use suite::run_suite;
 pub use trial::{Bench, Trial};

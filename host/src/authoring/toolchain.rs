@@ -28,6 +28,8 @@ pub(super) fn rust(draft: &Draft) -> Result<PathBuf> {
         return Err(Error::input(format!("this Rust has no {RUST_TARGET} target"))
             .help(format!("run `rustup target add {RUST_TARGET}`")));
     }
+    // The SDK includes this file byte for byte, so it must be plain UTF-8 with \n line ends.
+    sdk::put(&draft.folder.join("prompt.md"), draft.role()?.as_bytes())?;
     let messages = Tool::new(draft, "cargo", GET_RUST)
         .args(["build", "--quiet", "--release", "--lib", "--target", RUST_TARGET])
         .args(["--message-format", "json-render-diagnostics"])

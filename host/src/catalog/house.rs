@@ -6,7 +6,7 @@ use super::{BUILT_IN, Lens, Manifest, Origin, RULES_RUNNER, package};
 use crate::error::{Error, Result};
 use crate::subject::Steering;
 
-const FOLDER: &str = ".prism/lenses";
+pub const FOLDER: &str = ".prism/lenses";
 
 /// The setting in which a lens finds its own manifest. Packed rules lenses rely on the name.
 const MANIFEST_SETTING: &str = "prism:manifest";
@@ -24,7 +24,7 @@ pub(super) fn lenses(steering: &Steering) -> Result<Vec<Lens>> {
 pub fn runner(origin: &str, manifest: &Manifest) -> Result<&'static [u8]> {
     if let Some(rule) = manifest.rules.iter().find(|rule| rule.pattern.is_none()) {
         return Err(Error::input(format!("{origin}: the rule `{}` has no `match`", rule.id))
-            .help("a rules lens needs `match.regex` or `match.syntax` in each rule"));
+            .help("give each rule a `match.regex` or `match.syntax`, or name compiled code with --component"));
     }
     if !manifest.has_rules_keys() && manifest.questions.is_empty() && manifest.red_lines.is_empty()
     {

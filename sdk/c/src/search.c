@@ -47,13 +47,15 @@ static bool in_rust_tests(prism_span at) {
 
 static bool is_comment(prism_span at) {
     size_t len;
-    const char *line = prism_slice((prism_span){at.path, at.side, at.first_line, at.first_line}, &len);
+    const char *line =
+        prism_slice((prism_span){at.path, at.side, at.first_line, at.first_line}, &len);
     const char *start = prism_skip_space(line);
     if (start >= line + len) return false;
     if (any(prism_starts_with, start, WORDS("//", "/*", "* ", "<!--", "-- ", "{#", "{/*"))) {
         return true;
     }
-    const char *const *hash_is_code = WORDS(".rs", ".c", ".h", ".cc", ".cpp", ".cs", ".css", ".scss");
+    const char *const *hash_is_code =
+        WORDS(".rs", ".c", ".h", ".cc", ".cpp", ".cs", ".css", ".scss");
     return *start == '#' && start[1] != '!' && start[1] != '[' &&
            !any(prism_ends_with, at.path, hash_is_code);
 }
@@ -83,15 +85,17 @@ static prism_hits find(prism_search where, const char *language, const char *pat
     prism_lens_host_query_t query = {.pattern = prism_to_string(pattern), .scope = where.scope};
     while (where.globs && where.globs[query.globs.len]) query.globs.len++;
     query.globs.ptr = prism_allocate(query.globs.len, sizeof(wit_string_t));
-    for (size_t i = 0; i < query.globs.len; i++) query.globs.ptr[i] = prism_to_string(where.globs[i]);
+    for (size_t i = 0; i < query.globs.len; i++)
+        query.globs.ptr[i] = prism_to_string(where.globs[i]);
 
     wit_string_t grammar = prism_to_string(language);
     prism_lens_host_list_hit_t raw;
     prism_lens_host_failure_t failure;
     bool is_found =
-        language ? prism_lens_host_method_subject_search_syntax(prism_subject_handle, &grammar,
-                                                                &query, &raw, &failure)
-                 : prism_lens_host_method_subject_search(prism_subject_handle, &query, &raw, &failure);
+        language
+            ? prism_lens_host_method_subject_search_syntax(prism_subject_handle, &grammar, &query,
+                                                           &raw, &failure)
+            : prism_lens_host_method_subject_search(prism_subject_handle, &query, &raw, &failure);
     free(query.globs.ptr);
     if (!is_found) {
         // A bare diff has no repository to search, which is no reason to fail a lens.
@@ -106,7 +110,9 @@ static prism_hits find(prism_search where, const char *language, const char *pat
     return hits;
 }
 
-prism_hits prism_regex(prism_search where, const char *pattern) { return find(where, NULL, pattern); }
+prism_hits prism_regex(prism_search where, const char *pattern) {
+    return find(where, NULL, pattern);
+}
 
 prism_hits prism_syntax(prism_search where, const char *language, const char *pattern) {
     return find(where, language, pattern);

@@ -20,7 +20,8 @@ typedef struct known_text {
 static prism_file from_file(prism_lens_types_file_t raw) {
     prism_file file = {
         .path = prism_from_string(raw.path),
-        .previous_path = raw.previous_path.is_some ? prism_from_string(raw.previous_path.val) : NULL,
+        .previous_path =
+            raw.previous_path.is_some ? prism_from_string(raw.previous_path.val) : NULL,
         .status = raw.status,
         .language = raw.language.is_some ? prism_from_string(raw.language.val) : NULL,
         .kinds = prism_from_strings(raw.kinds),
@@ -123,8 +124,8 @@ const char *prism_slice(prism_span at, size_t *len) {
     *len = 0;
     if (at.first_line == 0 || at.first_line > last) return "";
     const char *start = known->starts[at.first_line - 1];
-    const char *end = known->starts[last];
-    *len = (size_t)(end - start) - (end[-1] == '\n');
+    *len = (size_t)(known->starts[last] - start);
+    if (*len > 0 && start[*len - 1] == '\n') --*len;
     return start;
 }
 

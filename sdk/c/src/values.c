@@ -112,7 +112,8 @@ void prism_refused(const prism_lens_types_failure_t *failure) {
     case PRISM_LENS_TYPES_FAILURE_NOT_FOUND: prism_fail("a file was not found");
     case PRISM_LENS_TYPES_FAILURE_UNAVAILABLE: prism_fail("the text is unavailable");
     case PRISM_LENS_TYPES_FAILURE_TOO_LARGE: prism_fail("a result was too large");
-    case PRISM_LENS_TYPES_FAILURE_INVALID: prism_fail("%s", prism_from_string(failure->val.invalid));
+    case PRISM_LENS_TYPES_FAILURE_INVALID:
+        prism_fail("%s", prism_from_string(failure->val.invalid));
     default: prism_fail("%s", prism_from_string(failure->val.other));
     }
 }
@@ -124,7 +125,8 @@ wit_string_t prism_to_string(const char *text) {
 }
 
 prism_lens_types_span_t prism_to_span(prism_span at) {
-    return (prism_lens_types_span_t){prism_to_string(at.path), at.side, at.first_line, at.last_line};
+    return (prism_lens_types_span_t){prism_to_string(at.path), at.side, at.first_line,
+                                     at.last_line};
 }
 
 char *prism_from_string(wit_string_t text) {

@@ -35,7 +35,8 @@ void prism_check(void) {
     for (size_t i = 0; i < calls.len; i++) {
         const prism_hit *call = &calls.items[i];
         const char *lines = prism_lines(call->at);
-        if (is_verb(prism_get(call, "METHOD")) && !strstr(lines, "timeout") && !strstr(lines, "**")) {
+        if (is_verb(prism_get(call, "METHOD")) && !strstr(lines, "timeout") &&
+            !strstr(lines, "**")) {
             prism_add(prism_finding_at(&no_timeout, call));
         }
     }

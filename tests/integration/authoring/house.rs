@@ -80,6 +80,22 @@ fn its_cases_lie_beside_it() {
 }
 
 #[test]
+fn new_among_the_house_lenses_makes_one_more() {
+    let project = Project::new();
+    let new = |args: &[&str]| {
+        project.house(&banned()).prism_in(".prism/lenses", &[&["lens", "new"], args].concat())
+    };
+    new(&["house"]).exits(2).says("house.toml exists already");
+    new(&["timeouts", "--lang", "c"]).exits(2).says("only lenses of rules");
+    new(&["timeouts"]).exits(0).says("prism lens test timeouts.toml");
+    project.prism_in(".prism/lenses", &["lens", "test", "timeouts.toml"]).exits(0);
+    project.commit();
+    let run =
+        project.write("shop/rates.py", "import requests\n\nrequests.get(RATES)\n").review(&[]);
+    assert!(run.findings().iter().any(|finding| finding["rule"] == "no-timeout"), "{}", run.stdout);
+}
+
+#[test]
 fn a_broken_house_lens_stops_the_review_and_a_failing_one_is_listed() {
     let project = Project::new();
     project.write("shop/cart.py", CALL).house(&rule("match.regex = '(open'"));

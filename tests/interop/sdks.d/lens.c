@@ -8,7 +8,8 @@
 
 void example_check(void);
 
-static const prism_rule echo = {"no-timeout", PRISM_MINOR, "{word} {{word}} {absent} {", "{rest}", ""};
+static const prism_rule echo = {"no-timeout", PRISM_MINOR, "{word} {{word}} {absent} {", "{rest}",
+                                ""};
 
 static bool probe_is(const char *name) {
     const char *probe = prism_setting("probe");
@@ -23,7 +24,9 @@ static const char *joined(prism_strings words, const char *joint) {
     return text;
 }
 
-static const char *either(const char *text, const char *otherwise) { return text ? text : otherwise; }
+static const char *either(const char *text, const char *otherwise) {
+    return text ? text : otherwise;
+}
 
 static void tour(void) {
     prism_file_list files = prism_files();
@@ -76,5 +79,6 @@ const char *prism_prompt(const prism_assignment *assignment, const char *role) {
     for (size_t i = 0; i < assignment->findings.len; i++) {
         prism_attach(assignment->findings.items[i].cause);
     }
-    return prism_compose(prism_format("\u2003 %s\xc2\x85\n", joined(assignment->paths, ",")), assignment);
+    return prism_compose(prism_format("\u2003 %s\xc2\x85\n", joined(assignment->paths, ",")),
+                         assignment);
 }

@@ -1,6 +1,6 @@
 //! `prism lens new`.
 
-use crate::authoring::{Language, scaffold};
+use crate::authoring::{Language, Made, scaffold};
 use crate::cli::{Exit, output};
 use crate::error::Result;
 
@@ -13,7 +13,13 @@ pub struct Args {
 }
 
 pub fn run(Args { name, lang }: Args) -> Result<Exit> {
-    scaffold(&name, lang)?;
+    if let Made::HouseLens = scaffold(&name, lang)? {
+        output::print(&format!(
+            "Made the house lens {name}.toml, a working example that takes part in every review \
+             from now on. Edit it, then:\n\n  prism lens test {name}.toml"
+        ))?;
+        return Ok(Exit::Passed);
+    }
     let (source, setup) = match lang {
         Language::Rules => ("lens.toml", ""),
         Language::Rust => ("src/lib.rs", "  rustup target add wasm32-unknown-unknown\n"),
