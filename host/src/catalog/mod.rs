@@ -19,6 +19,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
+use rayon::prelude::*;
 use ring::digest::{Context, SHA256};
 
 pub use self::grants::Power;
@@ -129,10 +130,12 @@ impl Catalog {
 
     /// The built-in lenses and the repository's own.
     pub fn open(home: &Home, steering: &Steering) -> Result<Catalog> {
-        let mut catalog = Catalog::built_in()?;
-        for (name, locked) in &Lock::parse(steering.get(LOCK_FILE))?.lenses {
-            catalog.add(Lens::locked(home, name, locked)?)?;
-        }
+        let lock = Lock::parse(steering.get(LOCK_FILE))?;
+        // Hashing is most of what a large lens adds to a review, so all are hashed at once.
+        let installed = lock.lenses.par_iter().map(|(name, it)| Lens::locked(home, name, it));
+        let (installed, catalog) = rayon::join(|| installed.collect::<Vec<_>>(), Catalog::built_in);
+        let mut catalog = catalog?;
+        installed.into_iter().try_for_each(|lens| catalog.add(lens?))?;
         house::lenses(steering)?.into_iter().try_for_each(|lens| catalog.add(lens))?;
         Ok(catalog)
     }
