@@ -99,10 +99,9 @@ impl Bench<'_> {
     /// of their review: other instances of a mechanical defect are mended with it.
     pub async fn mend(&mut self, known: &[Finding]) -> Result<bool> {
         let replaced = self.replace(known);
-        let is_done = self.targets.iter().all(|finding| replaced.contains(&finding.id))
-            && !self.wants_causes();
-        let probed = !is_done && self.gateway().is_some() && self.probe("").await?;
-        Ok(probed || !replaced.is_empty())
+        // Pre-checks see only the change, so Probe looks for other instances even of what they mended.
+        let probed = self.gateway().is_some() && self.probe("").await?;
+        Ok(probed || replaced)
     }
 
     /// Citadel gives every finding a root cause, and a reason why it was missed.
@@ -110,8 +109,7 @@ impl Bench<'_> {
         self.course.report.protocol.as_ref().is_some_and(|p| p.name == ProtocolName::Citadel)
     }
 
-    /// Returns the ids of the findings whose replacement was taken.
-    fn replace(&mut self, known: &[Finding]) -> Vec<String> {
+    fn replace(&mut self, known: &[Finding]) -> bool {
         let is_sibling = |finding: &&Finding| {
             finding.state.is_open()
                 && self.targets.iter().any(|t| {
@@ -144,8 +142,7 @@ impl Bench<'_> {
                     .push(format!("A pre-check's replacement was refused: {why}.")),
             }
         }
-        let ids = taken.iter().flat_map(|fix| fix.findings.clone()).collect();
-        if self.adopt(overlay, taken) { ids } else { Vec::new() }
+        self.adopt(overlay, taken)
     }
 
     /// One turn of Probe, which says whether the patch changed. `objections` are to the patch so far.

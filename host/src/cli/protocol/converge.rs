@@ -19,8 +19,8 @@ use crate::subject::{Selection, Workspace};
 #[derive(clap::Args)]
 pub struct Args {
     /// The document
-    #[arg(value_name = "DOC", required_unless_present = "schema")]
-    document: Option<PathBuf>,
+    #[arg(value_name = "DOC")]
+    document: PathBuf,
     /// The document that it must follow from, such as its requirements
     #[arg(long, value_name = "FILE")]
     authority: Option<PathBuf>,
@@ -47,9 +47,6 @@ pub struct Args {
     record: Option<PathBuf>,
     #[arg(long, default_value = "terminal")]
     format: Listing,
-    /// Print the record's JSON Schema
-    #[arg(long, exclusive = true)]
-    schema: bool,
     #[command(flatten)]
     models: ModelFlags,
 }
@@ -59,9 +56,7 @@ fn claim(text: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
-    let Some(document) = &args.document else {
-        return output::json(&schemars::schema_for!(Record)).map(|()| Exit::Passed);
-    };
+    let document = &args.document;
     check_paths(document, &args)?;
     let workspace = Workspace::holding(std::slice::from_ref(document))?;
     let root = workspace.root.clone();
