@@ -164,7 +164,12 @@ pub fn protocol(protocol: &Protocol) -> [(&'static str, Vec<String>); 7] {
         )],
     };
     let next = protocol.patch.iter().map(|patch| match patch.file.as_str() {
-        _ if patch.written => "applied to the working tree".into(),
+        _ if patch.written && protocol.name == ProtocolName::Patrol => {
+            "applied to the working tree".into()
+        }
+        _ if patch.written => {
+            "applied to the working tree; the verdict is from before, so review again".into()
+        }
         "" => "not saved".into(),
         _ => "not applied; until it is, it clears nothing".into(),
     });

@@ -177,3 +177,22 @@ fn a_fix_to_a_commit_keeps_the_checkouts_line_ends() {
         .patch_is("passed");
     assert_eq!(project.read(PATH), CART.replace("prices[0]", "prices.at(0)").replace('\n', "\r\n"));
 }
+
+#[test]
+fn probe_reads_and_edits_no_more_than_the_lens_whose_finding_it_handles() {
+    let mut project = Project::new();
+    let lens = "format = 1\nname = 'house'\nversion = '1'\ndescription = 'Our own'\nquestions = ['Is it safe?']\n";
+    project
+        .write(".prism/lenses/house.toml", lens)
+        .write("shop/tax.py", "private_rate = 7\n")
+        .commit();
+    project.write(PATH, CART);
+    let server = cast(&mut project, |turn| match (turn.role.as_str(), turn.nth) {
+        ("probe", 0) => Some(json!({"tool": "read", "arguments": {"path": "shop/tax.py"}})),
+        ("probe", _) => Some(fix([edit("shop/tax.py", "= 7", "= 8")])),
+        _ => turn.reports("house", &flaws(PATH, &["major"])),
+    });
+    let run = project.review(&["--fix"]);
+    assert!(run.says("shop/tax.py: this reviewer may not read it").protocol()["patch"].is_null());
+    assert!(server.received().iter().all(|request| !request.text().contains("private_rate")));
+}
