@@ -44,6 +44,10 @@ impl Run {
         if git.find_commit(&self.head)?.is_none() {
             return Err(missing(&format!("{}, the commit to review", self.head)));
         }
+        if self.targets.is_empty() {
+            return Err(Error::input("this push has no earlier commit to compare with")
+                .help("name the subject: --base REV, --commit REV or a path"));
+        }
         for target in &self.targets {
             if git.find_commit(target)?.is_some() {
                 return Ok(target.clone());

@@ -108,6 +108,9 @@ fn a_missing_commit_or_key_never_passes_and_a_named_subject_wins() {
     project.review(&[]).exits(2).says("the commit to review").says("fetch-depth: 0");
     on_github(&mut project, pull_request(&head));
     project.review(&[]).exits(2).says("refs/remotes/origin/main");
+    on_github(&mut project, json!({"before": "0".repeat(40), "after": head}));
+    project.review(&[]).exits(2).says("no earlier commit");
+    on_github(&mut project, pull_request(&head));
     project.review(&["--staged"]).exits(0).decides("nothing-to-review");
 
     // A fork's run is given each secret as an empty string.

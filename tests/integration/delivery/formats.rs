@@ -86,6 +86,17 @@ fn no_format_shows_an_unfinished_review_as_clean() {
 }
 
 #[test]
+fn the_page_shows_a_protocol_and_its_patch_as_text() {
+    let branch = Branch::new();
+    branch.project.write(CART, cart(&[(10, DISCOUNT)]));
+    let mut report = branch.project.review(&["--mode", "adaptive"]).json;
+    report["protocol"]["patch"] = json!({"status": "passed", "reason": HOSTILE, "fixes": [], "paths": [CART],
+                                         "diff": "+<b>new</b>", "file": "", "written": false});
+    let page = render(&branch.project, &report, "html");
+    assert_eq!(page.says("sweep").says("+&lt;b&gt;new").stdout.matches("<script").count(), 1);
+}
+
+#[test]
 fn hostile_text_stays_text_in_every_format() {
     let branch = Branch::new();
     let report = hostile(&branch.edit(&[(10, DISCOUNT)]).review(&[DISCOUNT]));
@@ -162,6 +173,9 @@ fn schemas_completions_and_man_pages_describe_the_commands() {
     assert!(project.prism(&["schema"]).exits(0).json["properties"]["verdict"].is_object());
     assert!(
         project.prism(&["schema", "config"]).exits(0).json["properties"]["fail-on"].is_object()
+    );
+    assert!(
+        project.prism(&["schema", "convergence"]).exits(0).json["properties"]["rounds"].is_object()
     );
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
         project.prism(&["completions", shell]).exits(0).says("max-inline");
