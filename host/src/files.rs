@@ -88,6 +88,12 @@ pub fn parse_toml<T: DeserializeOwned>(name: &str, text: &str) -> Result<T> {
         let Some((problem, expected)) = cause.message().split_once(", expected ") else {
             return error(cause.message());
         };
+        let expected = match expected {
+            "f64" => "a number, without quotes",
+            "u32" | "u64" | "usize" => "a whole number, without quotes",
+            "a sequence" => "a list in square brackets",
+            other => other,
+        };
         let mut quoted = cause.message().split('`').skip(1).step_by(2);
         let problem = problem.replace("unknown field", "unknown key");
         let problem = problem.replace("unknown variant", "unknown value");

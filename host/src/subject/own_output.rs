@@ -1,7 +1,5 @@
 //! Recognises what prism itself wrote, which is never part of a subject.
 
-use std::collections::HashSet;
-
 use super::raw::Change;
 use super::secrets;
 use crate::domain::{
@@ -58,19 +56,15 @@ fn is_exchange_file(path: &RepoPath) -> bool {
 
 /// Keeps a large uncommitted archive from slowing every review: past a few hundred, a pair of
 /// untracked files with the names of a saved review is taken to be one.
-pub(super) fn without_saved_reviews(mut untracked: Vec<String>) -> Vec<String> {
-    let stem = |name: &str, ending: &str| {
-        Some(name.strip_prefix(ARCHIVE_FOLDER)?.strip_suffix(ending)?.to_owned())
+pub(super) fn without_saved_reviews(untracked: Vec<String>) -> Vec<String> {
+    // Git sorts its list, so the two files of a review are neighbours.
+    let is_pair = |json: &String, markdown: &String| {
+        let stem = json.strip_suffix("-review.json").filter(|_| json.starts_with(ARCHIVE_FOLDER));
+        stem.is_some() && stem == markdown.strip_suffix("-review.md")
     };
-    let stems =
-        |ending| untracked.iter().filter_map(|name| stem(name, ending)).collect::<HashSet<_>>();
-    let saved = &stems("-review.md") & &stems("-review.json");
-    if saved.len() > VALIDATED {
-        untracked.retain(|name| {
-            !stem(name, "-review.md")
-                .or(stem(name, "-review.json"))
-                .is_some_and(|s| saved.contains(&s))
-        });
+    let groups = || untracked.chunk_by(is_pair);
+    if groups().filter(|group| group.len() == 2).count() <= VALIDATED {
+        return untracked;
     }
-    untracked
+    groups().filter(|group| group.len() == 1).flatten().cloned().collect()
 }

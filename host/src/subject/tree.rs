@@ -139,7 +139,12 @@ impl Tree {
                 Entry::of_git(fields.get(..6)?, fields.split(' ').nth(id_field)?)?,
             ))
         };
-        Ok(git.records(&[args, &["--"], paths].concat())?.iter().filter_map(entry).collect())
+        let is_saved_review = |record: &&String| {
+            (record.ends_with("-review.md") || record.ends_with("-review.json"))
+                && record.contains(ARCHIVE_FOLDER)
+        };
+        let records = git.records(&[args, &["--"], paths].concat())?;
+        Ok(records.iter().filter(|record| !is_saved_review(record)).filter_map(entry).collect())
     }
 
     fn list_folder(&self) -> Result<BTreeMap<RepoPath, Entry>> {

@@ -53,7 +53,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<FileDiff>> {
                 .error("it names a file and leaves out its text")
                 .help("make the diff with `diff -ruN`"));
         } else if let Some(names) =
-            line.strip_prefix("Binary files ").and_then(|l| l.strip_suffix(" differ"))
+            line.strip_prefix("Binary files ").and_then(|l| l.trim_end().strip_suffix(" differ"))
         {
             let (old, new) = names.split_once(" and ").unwrap_or((names, names));
             let (old, new) = parser.paths(old, new)?;
@@ -98,7 +98,8 @@ impl<'a> Parser<'a> {
     fn file(&mut self) -> Result<FileDiff> {
         let mut file = FileDiff::default();
         let names = self.peek().and_then(|line| line.strip_prefix("diff --git "));
-        let needs_hunks = names.map_or(Ok(true), |names| self.git_header(names, &mut file))?;
+        let needs_hunks =
+            names.map_or(Ok(true), |names| self.git_header(names.trim_end(), &mut file))?;
         if self.at_file_names() {
             let [old, new] = [0, 1].map(|side| &self.lines[self.next + side][4..]);
             // Where git's header told the two sides apart, its names are the surer ones.
@@ -153,7 +154,7 @@ impl<'a> Parser<'a> {
         self.next += 1;
         // The line that calls a file binary is the last of its header.
         while let Some(line) = self.peek().filter(|_| !file.binary) {
-            let value = |prefix: &str| line.strip_prefix(prefix);
+            let value = |prefix: &str| line.trim_end().strip_prefix(prefix);
             if let Some(name) = value("rename from ") {
                 file.old = Some(self.path(&unquote(name))?);
             } else if let Some(name) = value("rename to ").or(value("copy to ")) {
