@@ -1,1 +1,98 @@
-//! Providers, answers, budgets and the exchange.
+//! Providers, and all that lies between a prompt and its answer.
+
+/// Makes a test of each function for each wire format.
+macro_rules! on_every_wire {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            use crate::models::Wire;
+            #[test] fn chat() { super::$test(Wire::Chat) }
+            #[test] fn messages() { super::$test(Wire::Messages) }
+            #[test] fn responses() { super::$test(Wire::Responses) }
+            #[test] fn ollama() { super::$test(Wire::Ollama) }
+        }
+    )+};
+}
+
+mod answers;
+mod budgets;
+mod caching;
+mod commands;
+mod errors;
+mod exchange;
+mod network;
+mod presets;
+mod programs;
+mod tools;
+mod wire;
+
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use self::wire::{Said, Wire};
+use crate::subjects::ONE_LENS;
+use crate::support::*;
+
+/// Security, performance and devils-advocate.
+const THREE_LENSES: [&str; 3] = ["--mode", "budget", "--no-archive"];
+/// Those, and simplicity, integration and blast-radius.
+const SIX_LENSES: [&str; 3] = ["--mode", "standard", "--no-archive"];
+
+/// A repository with one harmless new file.
+fn changed() -> Project {
+    let project = Project::new();
+    project.write("shop/cart.py", HARMLESS);
+    project
+}
+
+/// A major finding in [`changed`].
+fn objection() -> Value {
+    block([finding("major", "logic", "shop/cart.py", "subtotal = sum(prices)")])
+}
+
+fn is_repair(request: &Received) -> bool {
+    request.text().contains("That reply cannot be used")
+}
+
+fn asked_by(server: &Server, lens: &str) -> Vec<Received> {
+    server.received().into_iter().filter(|request| request.lens() == lens).collect()
+}
+
+#[track_caller]
+fn assert_failed(run: &Run, lens: &str, reason: &str) {
+    let lens = run.lens(lens);
+    assert!(
+        lens["status"] == "failed" && lens["reason"].as_str().unwrap().contains(reason),
+        "no failure for `{reason}`: {lens:#}"
+    );
+}
+
+/// Whether `happened` came true. The limit only keeps a broken test from hanging.
+fn eventually(happened: impl Fn() -> bool) -> bool {
+    let start = Instant::now();
+    while !happened() && start.elapsed() < Duration::from_secs(60) {
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    happened()
+}
+
+/// A review that goes on in the background.
+fn start(project: &Project, args: &[&str]) -> Child {
+    let mut command = project.command(&[&["review"], args].concat());
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// Presses Ctrl-C.
+fn interrupt(review: Child) -> Run {
+    use rustix::process::{Pid, Signal, kill_process};
+    kill_process(Pid::from_child(&review), Signal::INT).unwrap();
+    review.wait_with_output().unwrap().into()
+}
+
+/// The answer of a server that never answers.
+fn silence() -> ! {
+    loop {
+        std::thread::park();
+    }
+}
