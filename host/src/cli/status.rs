@@ -66,6 +66,7 @@ struct Leg {
 
 fn show(run: &Run, trace: bool) -> Result<()> {
     let (mut title, mut legs) = ("", BTreeMap::<&str, Leg>::new());
+    let mut rounds = Vec::new();
     for event in &run.events {
         match &event.what {
             Event::RunStart { title: given } => title = given,
@@ -94,7 +95,11 @@ fn show(run: &Run, trace: bool) -> Result<()> {
                         });
                 }
             }
-            _ => {}
+            Event::Reconcile { round, leg, fixed, rejected, escalated } => rounds.push(format!(
+                "round {round}, {leg}: {fixed} fixed, {rejected} rejected, {escalated} escalated"
+            )),
+            Event::RoundEnd { round, outcome } => rounds.push(format!("round {round}: {outcome}")),
+            Event::RunEnd { .. } => {}
         }
     }
     let last = if run.is_active() {
@@ -118,6 +123,7 @@ fn show(run: &Run, trace: bool) -> Result<()> {
             }),
         )?;
     }
+    rounds.iter().try_for_each(|round| output::print(round))?;
     if trace {
         let steps = run
             .steps()
