@@ -19,11 +19,13 @@ const LARGEST_FILE: usize = 2 << 20;
 
 /// `Ok(Err(why))` for a damaged file.
 fn parse(name: &str, text: &str) -> Result<Result<Vec<Dismissed>, String>> {
-    let value: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
-    if let Some(format) = value["format"].as_i64().filter(|format| *format > FORMAT) {
-        files::check_format(name, format, FORMAT)?;
+    let record = serde_json::from_str::<Dismissals>(text);
+    let loosely = || serde_json::from_str::<serde_json::Value>(text).ok()?["format"].as_i64();
+    let format = record.as_ref().ok().map(|record| record.format).or_else(loosely);
+    if let Some(newer) = format.filter(|format| *format > FORMAT) {
+        files::check_format(name, newer, FORMAT)?;
     }
-    Ok(match serde_json::from_str::<Dismissals>(text) {
+    Ok(match record {
         Ok(record) if record.dismissals.iter().all(|dismissed| Finding::is_id(&dismissed.id)) => {
             Ok(record.dismissals)
         }

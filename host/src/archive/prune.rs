@@ -1,5 +1,6 @@
 //! Retention: a review stays whole for a year, packed until two, and then is one line of an index.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -88,7 +89,7 @@ impl Archive {
         for file in line_files(folder) {
             lines.extend(self.read_lines(&file, warnings)?.into_iter().flatten());
         }
-        let whole: HashSet<_> = entries.iter().map(Entry::stem).collect();
+        let whole = LazyCell::new(|| entries.iter().map(Entry::stem).collect::<HashSet<_>>());
         lines.retain(|line| !whole.contains(&line.name));
         lines.sort_by_cached_key(|line| {
             Reverse((line.outline.date, line.number, line.name.clone()))

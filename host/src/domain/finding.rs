@@ -81,6 +81,9 @@ pub struct Anchor {
     /// The digest of the whole lines, where one is too long to be quoted in full.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub uncut: String,
+    /// A change added these lines, as opposed to standing next to them.
+    #[serde(default)]
+    pub added: bool,
 }
 
 /// One defect, as one or more lenses reported it.

@@ -2,7 +2,7 @@
 
 use super::memory::is_about;
 use super::{Evidence, Memory, Occasion};
-use crate::domain::{Excerpt, Finding, LensStatus, Side, Source, Span, State};
+use crate::domain::{Excerpt, Finding, LensReport, LensStatus, Side, Source, Span, State};
 
 /// `prior` as it stands in this review, if it is still of interest. `at` is where its quote is now.
 pub(super) fn carry(
@@ -23,6 +23,7 @@ pub(super) fn carry(
     if let Some(at) = at {
         (finding.excerpt, finding.anchor) =
             (evidence.excerpt(&at), evidence.anchor(&at, &prior.quote));
+        finding.anchor.added |= prior.anchor.added;
         finding.at = at;
     }
     let in_subject = is_about(&finding, evidence, now.reviewed);
@@ -46,11 +47,16 @@ pub(super) fn carry(
     if is_fixed {
         (finding.tier, finding.pre_existing) = (prior.tier, false);
     }
-    finding.counted &= finding.lenses.iter().any(|name| now.lens(name).is_some());
+    finding.counted &= finding.lenses.iter().any(|name| lens_of(&finding, name, now).is_some());
     // A dismissed finding is kept only for as long as it could count again.
     (prior.state.is_open()
         || (finding.state.is_open() && finding.tier < 3 && !finding.pre_existing))
         .then_some(finding)
+}
+
+/// The lens of this name, if it takes part for the file of `finding`.
+fn lens_of<'a>(finding: &Finding, name: &str, now: &'a Occasion) -> Option<&'a LensReport> {
+    now.lens(name).filter(|lens| lens.turned_off_for.binary_search(&finding.at.path).is_err())
 }
 
 /// Whether the faulty lines are gone or, for a finding about removed lines, back.
@@ -74,13 +80,16 @@ fn is_fixed(
     evidence: &Evidence,
     now: &Occasion,
 ) -> bool {
-    let status = |name: &String| now.lens(name).map(|lens| lens.status);
+    let status = |name: &String| lens_of(current, name, now).map(|lens| lens.status);
     let answered = prior.lenses.iter().any(|lens| status(lens) == Some(LensStatus::Answered));
     let covered = prior.authors.iter().all(|author| match author.source {
         Source::Check => status(&author.lens).is_some_and(LensStatus::finished),
         Source::Model => answered || prior.source == Source::Check,
     });
+    // Pre-checks are silent about lines that have become part of the base, mended or not.
+    let is_in_base = prior.anchor.added && !evidence.sources.is_added(&current.at);
     let looked_at_again = current.tier < 3
+        && (!is_in_base || now.has_whole_files())
         && (!current.pre_existing || (prior.cause.is_some() && now.base == memory.base));
     covered
         && match (prior.source, now.marks.get(&prior.id)) {
@@ -101,9 +110,10 @@ fn is_withdrawn(
 ) -> bool {
     let path = &current.at.path;
     let was_in_subject = !prior.pre_existing && evidence.sources.knows(path);
+    let same_base = !now.base.is_empty() && now.base == memory.base;
     was_in_subject
-        && match now.base {
-            "" => !now.submitted && evidence.page(path, Side::After).is_none(),
-            base => base == memory.base && (is_mended(current, evidence) || prior.cause.is_some()),
+        && match now.has_whole_files() {
+            true => evidence.page(path, Side::After).is_none(),
+            false => same_base && (is_mended(current, evidence) || prior.cause.is_some()),
         }
 }

@@ -145,6 +145,7 @@ impl<'a> Evidence<'a> {
             neighbours: page.neighbours(lines),
             occurrences: twins.len() as u32,
             occurrence: occurrence as u32,
+            added: self.sources.is_added(at),
             uncut: if is_cut(quote) { page.digest(lines) } else { String::new() },
         }
     }

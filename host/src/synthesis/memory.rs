@@ -43,6 +43,11 @@ pub struct Occasion<'a> {
 }
 
 impl Occasion<'_> {
+    pub(super) fn has_whole_files(&self) -> bool {
+        self.base.is_empty() && !self.submitted
+    }
+
+    /// The lens of this name, if it takes part.
     pub(super) fn lens(&self, name: &str) -> Option<&LensReport> {
         self.lenses.iter().find(|lens| lens.name == name && lens.status != LensStatus::Skipped)
     }

@@ -50,6 +50,15 @@ fn a_finding_whose_lens_did_not_look_is_not_fixed() {
 }
 
 #[test]
+fn a_finding_whose_lens_is_turned_off_for_its_file_is_not_fixed() {
+    let project = Project::new();
+    project.write(NET, fetcher()).revisit(&[]);
+    let off = "[[paths]]\nglobs = ['shop/net.py']\nlenses.security.enabled = false\n";
+    let run = project.write("prism.toml", off).revisit(&[]);
+    assert_has(run.finding(), json!({"state": "still-open", "counted": false}));
+}
+
+#[test]
 fn a_finding_outside_the_subject_is_neither_fixed_nor_held_against_it() {
     let (mut project, found) = after_finding("performance", "major");
     project.work_on(1).git(&["add", "shop/rates.py"]);
@@ -65,6 +74,17 @@ fn a_finding_outside_the_subject_is_neither_fixed_nor_held_against_it() {
     assert_eq!(states(project.work_on(3).revisit(&[]).decides("approve")), ["still-open"]);
     assert!(!brief_of(&model, "security").unwrap().contains(found["id"].as_str().unwrap()));
     assert_eq!(states(&project.revisit(&[CART, "--topic=main"])), ["fixed"]);
+}
+
+#[test]
+fn a_committed_pre_check_finding_is_not_fixed_by_editing_the_line_beside_it() {
+    let project = Project::new();
+    project.write(NET, fetching("fetch")).revisit(&[]);
+    project.commit();
+    for call in ["note(url)", "trace(url)"] {
+        project.write(NET, fetching("fetch").replace("log(fetch)", call));
+        assert_eq!(states(&project.revisit(&[])), ["still-open"]);
+    }
 }
 
 #[test]
