@@ -29,6 +29,8 @@ pub(super) struct Bench<'a> {
     pub view: View,
     /// What Trace found: its words, and the places.
     pub reach: (String, Vec<Citation>),
+    /// The findings that Probe has left for a person, each with its reason.
+    pub left: Vec<(Finding, String)>,
 }
 
 /// A role's instructions, and the shape of its answer.
@@ -65,7 +67,14 @@ pub(super) fn section(title: &str, name: &str, text: &str) -> String {
 impl<'a> Bench<'a> {
     pub fn new(job: &'a Job, course: &'a mut Course) -> Bench<'a> {
         let view = View::new(&job.snapshot, Globs::default());
-        Bench { job, course, targets: Vec::new(), view, reach: Default::default() }
+        Bench {
+            job,
+            course,
+            targets: Vec::new(),
+            view,
+            reach: Default::default(),
+            left: Vec::new(),
+        }
     }
 
     pub fn begin(&mut self, name: ProtocolName, reason: impl Into<String>) {
@@ -154,9 +163,26 @@ impl<'a> Bench<'a> {
         true
     }
 
+    pub fn left_in_words(&self) -> Vec<String> {
+        let words = |(finding, reason): &(Finding, String)| {
+            format!("Probe left a {} for a person ({}): {reason}", finding.severity, finding.title)
+        };
+        self.left.iter().map(words).collect()
+    }
+
+    /// Whatever its judges say, a patch does not pass while its author leaves a serious finding.
     pub fn rule(&mut self, status: PatchStatus, reason: &str) {
+        let is_patrol = self.record().name == ProtocolName::Patrol;
+        let is_open =
+            self.left.iter().any(|(left, _)| is_patrol || left.severity >= Severity::Major);
+        let (mut reasons, is_overruled) =
+            (self.left_in_words(), is_open && status == PatchStatus::Passed);
+        if !is_overruled {
+            reasons.insert(0, reason.to_owned());
+        }
         if let Some(patch) = &mut self.record().patch {
-            (patch.status, patch.reason) = (status, one_line(reason, 1_200));
+            patch.status = if is_overruled { PatchStatus::Blocked } else { status };
+            patch.reason = one_line(&reasons.join("; "), 2_000);
         }
     }
 

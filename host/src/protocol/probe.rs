@@ -72,7 +72,7 @@ struct Checked {
     overlay: Overlay,
     fixes: Vec<Fix>,
     refused: Vec<String>,
-    left: Vec<String>,
+    left: Vec<(Finding, String)>,
 }
 
 impl Written {
@@ -156,11 +156,19 @@ impl Bench<'_> {
             let made =
                 format!("{} {}", fixes.len(), if fixes.len() == 1 { "fix" } else { "fixes" });
             let refused = refused.iter().map(|why| format!("refused: {why}"));
-            let outcome: Vec<_> = [made].into_iter().chain(refused).chain(left).collect();
-            ((overlay, fixes), outcome.join("; "))
+            let declined = left.iter().map(|(finding, why)| format!("left {}: {why}", finding.id));
+            let outcome: Vec<_> = [made].into_iter().chain(refused).chain(declined).collect();
+            ((overlay, fixes, left), outcome.join("; "))
         });
-        let answer = self.settle(Role::Probe, answer)?;
-        Ok(answer.is_some_and(|(overlay, fixes)| self.adopt(overlay, fixes)))
+        let Some((overlay, fixes, left)) = self.settle(Role::Probe, answer)? else {
+            return Ok(false);
+        };
+        self.left.retain(|(earlier, _)| {
+            !fixes.iter().any(|fix| fix.findings.contains(&earlier.id))
+                && !left.iter().any(|(again, _)| again.id == earlier.id)
+        });
+        self.left.extend(left);
+        Ok(self.adopt(overlay, fixes))
     }
 
     /// What code refuses goes back once, with the reasons.
@@ -215,9 +223,10 @@ impl Bench<'_> {
                 }),
             }
         }
-        let left = answer.left.iter().filter_map(|left| {
-            Some(format!("left {}: {}", target(&left.finding)?.id, one_line(&left.reason, 300)))
-        });
+        let left = answer
+            .left
+            .iter()
+            .filter_map(|left| Some((target(&left.finding)?.clone(), one_line(&left.reason, 400))));
         Checked { overlay, fixes, refused, left: left.collect() }
     }
 }

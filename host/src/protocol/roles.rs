@@ -150,7 +150,8 @@ impl Bench<'_> {
             Ok((vote.ok_or("`verdict` must be pass or block")?, one_line(&reason, 1_200)))
         };
         let more =
-            section("How Gauntlet broke this patch, or an earlier form of it", "breaks", breaks);
+            section("How Gauntlet broke this patch, or an earlier form of it", "breaks", breaks)
+                + &section("What Probe did not fix", "left", &self.left_in_words().join("\n"));
         let answer = self.talk(&script, &self.view, &more).answer(parse).await;
         let answer =
             answer.map(|(vote, reason)| ((vote, reason.clone()), format!("{vote}: {reason}")));

@@ -3,8 +3,8 @@
 use super::inert::{code, code_block, markdown as text, markdown_block};
 use super::wording;
 use crate::domain::{
-    Finding, LensReport, LensStatus, Note, Protocol, REPORT_TITLE, Report, State, Verdict, Vote,
-    count,
+    Author, Finding, LensReport, LensStatus, Note, Protocol, REPORT_TITLE, Report, State, Verdict,
+    Vote, count,
 };
 
 const IMPACT: &str = "User-Facing Impact";
@@ -164,7 +164,14 @@ fn full(finding: &Finding) -> String {
             code(&crate::domain::one_line(&cause.quote, 200))
         )
     });
-    let words = finding.authors.iter().map(|author| {
+    let is_same =
+        |a: &Author, b: &Author| (&a.title, &a.detail, &a.fix) == (&b.title, &b.detail, &b.fix);
+    let words = finding.authors.chunk_by(is_same).map(|authors| {
+        let names = authors.iter().map(|author| match author.rule.as_str() {
+            "" => format!("{} ({})", author.lens, author.severity),
+            rule => format!("{}/{rule} ({})", author.lens, author.severity),
+        });
+        let (author, names) = (&authors[0], names.collect::<Vec<_>>().join(", "));
         let title = if author.title == finding.title {
             String::new()
         } else {
@@ -175,12 +182,7 @@ fn full(finding: &Finding) -> String {
         } else {
             format!(" **Fix:** {}", text(&author.fix))
         };
-        format!(
-            "*{} ({}):* {}{fix}",
-            text(&author.lens),
-            author.severity,
-            text(&format!("{title}{}", author.detail))
-        )
+        format!("*{}:* {}{fix}", text(&names), text(&format!("{title}{}", author.detail)))
     });
     let blocks = quote
         .into_iter()
@@ -219,9 +221,11 @@ fn voting(report: &Report, vote: Vote) -> Vec<&LensReport> {
 }
 
 fn consensus(report: &Report) -> String {
-    let shared = report.findings.iter().filter(|finding| finding.counted && finding.tier == 1);
+    let shared =
+        report.findings.iter().filter(|finding| finding.counted && finding.lenses.len() > 1);
     let shared = shared.map(|finding| {
-        format!("{} agree: {}", text(&finding.lenses.join(", ")), text(&finding.title))
+        let doubt = if finding.tier == 1 { "" } else { ", though not independently" };
+        format!("{} agree{doubt}: {}", text(&finding.lenses.join(", ")), text(&finding.title))
     });
     let passing = Some(voting(report, Vote::Pass)).filter(|lenses| lenses.len() > 1);
     let passing = passing
@@ -261,7 +265,11 @@ fn contention(report: &Report) -> String {
 fn resolution(report: &Report) -> String {
     let dissenters = wording::dissenters(report);
     let fate = match (dissenters.is_empty(), report.verdict) {
-        (true, _) => "No lens dissents.".into(),
+        (true, _) if voting(report, Vote::Warn).is_empty() => "No lens dissents.".into(),
+        (true, _) => format!(
+            "What {} warned of stands as a condition.",
+            wording::names(voting(report, Vote::Warn))
+        ),
         (_, Verdict::Reject | Verdict::NeedsWork) => format!(
             "The pass of {} speaks only for what those lenses cover.",
             wording::names(dissenters)

@@ -142,7 +142,8 @@ pub fn protocol(protocol: &Protocol) -> [(&'static str, Vec<String>); 7] {
         protocol.skipped.iter().map(|role| format!("{role}: left out, for the cap on dispatches"));
     let rounds = (1..).zip(&protocol.rounds).filter(|(_, round)| !round.lenses.is_empty());
     let rounds = rounds.map(|(number, round)| {
-        format!("{number}: {} by {}", count(round.open.len(), "finding"), round.lenses.join(", "))
+        let open = count(round.open.len(), "finding");
+        format!("round {number} left {open}, as judged by {}", round.lenses.join(", "))
     });
     let fixes = protocol.patch.iter().flat_map(|patch| &patch.fixes);
     let fixes = fixes.map(|Fix { summary, root_cause, why_missed, .. }| {

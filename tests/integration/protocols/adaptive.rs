@@ -232,3 +232,18 @@ fn a_spent_budget_stops_the_roles_and_keeps_the_verdict() {
     run.exits(1).decides("reject").says("--max-tokens 10");
     assert_eq!((&run.protocol()["patch"], server.received().len()), (&Value::Null, requests));
 }
+
+#[test]
+fn a_serious_finding_that_probe_leaves_keeps_the_patch_from_passing() {
+    for (other, status) in [("critical", "blocked"), ("minor", "passed")] {
+        let (project, server) = flawed(PLAIN, &["critical", other], |turn| {
+            let mut answer = fix([edit(PLAIN, "prices[0]", "prices.at(0)")]);
+            answer["left"] = json!([{"finding": 2, "reason": "It takes a decision."}]);
+            (turn.role == "probe").then_some(answer)
+        });
+        let run = project.review(&ADAPTIVE);
+        let reason = run.patch_is(status).protocol()["patch"]["reason"].as_str().unwrap();
+        assert!(reason.contains("It takes a decision."), "{reason}");
+        assert!(asked(&server, "bastion")[0].contains("It takes a decision."));
+    }
+}

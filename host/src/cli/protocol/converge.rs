@@ -149,7 +149,7 @@ fn entry(finding: &Finding) -> String {
 }
 
 fn summary(record: &Record) -> String {
-    let mut text = String::from("Core claims\n");
+    let mut text = String::from("Core claims, as of the last reading and before its fixes\n");
     for claim in &record.coverage {
         text.push_str(&format!(
             "  {:<12}{}\n",
@@ -175,12 +175,22 @@ fn summary(record: &Record) -> String {
     }
     let escalated =
         record.findings().filter(|finding| finding.disposition == Disposition::Escalated);
+    let escalated =
+        escalated.map(|f| format!("{} ({})", f.id, if f.blocker { "blocks" } else { "advice" }));
+    let mut legs = record.rounds.iter().flat_map(|round| &round.legs);
+    let has_second = legs.any(|leg| leg.family == Family::Second && !leg.degraded);
+    let mut last = record.rounds.last().into_iter().flat_map(|round| &round.findings);
+    let is_unread = last.any(|finding| finding.disposition == Disposition::Fixed);
+    let when = |holds: bool, words: &str| if holds { words.to_owned() } else { String::new() };
     let authority = record.authority_ref.as_deref().unwrap_or("none");
     let rounds = format!("{} of at most {}", record.rounds.len(), record.cap);
     let facts = [
         ("Document", format!("{} ({}); authority: {authority}", record.artifact, record.size_tier)),
         ("Rounds", rounds),
-        ("To decide", escalated.map(|finding| finding.id.as_str()).collect::<Vec<_>>().join(", ")),
+        ("Models", when(!has_second, "no second family read it; --second adds one")),
+        ("To decide", escalated.collect::<Vec<_>>().join(", ")),
+        ("Unread", when(is_unread, "the primary model has not read the last round's fixes")),
+        ("Original", when(!record.written, "untouched")),
         ("Revised", if record.written { "in place".into() } else { record.revised.clone() }),
         ("Scope", record.scope.clone()),
     ];
