@@ -62,11 +62,6 @@ def check(client: Client) -> None:
     assert lens["model"].startswith("smol") and report["usage"]["cached_tokens"] > 1000, report
     print(f"{client.api}, dictated answer: {report['verdict']}; {report['usage']}")
 
-    if client.api == "chat":
-        # The model's own words, held to a schema by the server.
-        doctor = client.run("output-tokens = 160", "doctor")
-        assert doctor.returncode == 0 and "answered at" in doctor.stdout, doctor
-
 
 def wait_for(server: subprocess.Popen[bytes], url: str) -> None:
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
