@@ -4,8 +4,17 @@ use crate::{File, Side, Span};
 
 /// Folders whose code is there to be read, not deployed.
 const SHOWCASE: &[&str] = &[
-    "example", "examples", "_examples", "sample", "samples", "demo", "demos", "docs", "bench",
-    "benches", "benchmarks",
+    "example",
+    "examples",
+    "_examples",
+    "sample",
+    "samples",
+    "demo",
+    "demos",
+    "docs",
+    "bench",
+    "benches",
+    "benchmarks",
 ];
 
 impl File {

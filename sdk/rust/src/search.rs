@@ -22,7 +22,15 @@ pub struct Search<'a> {
 impl<'a> Search<'a> {
     pub(crate) fn new(subject: &'a Subject<'a>, scope: Scope) -> Self {
         let (production, skip_comments) = (false, false);
-        Search { subject, scope, globs: vec![], within: None, kind: None, production, skip_comments }
+        Search {
+            subject,
+            scope,
+            globs: vec![],
+            within: None,
+            kind: None,
+            production,
+            skip_comments,
+        }
     }
 
     pub(crate) fn limited_to(self, at: &Span) -> Self {
@@ -147,5 +155,8 @@ fn is_comment(path: &str, line: &str) -> bool {
         .iter()
         .any(|ending| path.ends_with(ending));
     ["//", "/*", "* ", "<!--", "-- ", "{#", "{/*"].iter().any(|mark| line.starts_with(mark))
-        || (line.starts_with('#') && !line.starts_with("#!") && !line.starts_with("#[") && !hash_is_code)
+        || (line.starts_with('#')
+            && !line.starts_with("#!")
+            && !line.starts_with("#[")
+            && !hash_is_code)
 }

@@ -20,7 +20,12 @@ pub struct Subject<'a> {
 impl<'a> Subject<'a> {
     #[doc(hidden)]
     pub fn new(host: &'a host::Subject) -> Self {
-        Subject { host, files: host.files(), texts: Default::default(), functions: Default::default() }
+        Subject {
+            host,
+            files: host.files(),
+            texts: Default::default(),
+            functions: Default::default(),
+        }
     }
 
     /// The subject's files, sorted by path.
