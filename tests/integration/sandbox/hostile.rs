@@ -25,7 +25,9 @@ pub fn is_stopped(guest: Guest, reason: &str) -> Run {
 
 #[test]
 fn an_endless_loop() {
-    is_stopped(Guest { check: "(loop br 0)", ..GUEST }, "ran out of fuel");
+    // The padding costs fuel and no time, so that fuel ends before the deadline on any machine.
+    let check = format!("(loop {} br 0)", "(drop (i32.const 0))".repeat(200));
+    is_stopped(Guest { check: &check, ..GUEST }, "ran out of fuel");
 }
 
 #[test]
