@@ -115,7 +115,9 @@ fn hostile_model_text_is_inert_in_markdown() {
     assert!(!markdown.contains(|c: char| c.is_control() && c != '\n'));
     let mut starts = markdown.lines().map(str::trim_start);
     assert!(starts.all(|line| !line.starts_with('/') && !line.starts_with("::")), "{markdown}");
-    let code = regex::Regex::new(r"(?ms)^ *````text$.*?^ *````$|```` .*? ````").unwrap();
+    let code =
+        regex::Regex::new(r"(?ms)^ *````text$.*?^ *````$|^ *```text$.*?^ *```$|```` .*? ````")
+            .unwrap();
     let escapes = regex::Regex::new(r"\\.").unwrap();
     let prose = escapes.replace_all(&code.replace_all(&markdown, ""), "").into_owned();
     assert!(prose.contains("pixel"));
