@@ -67,9 +67,10 @@ fn a_state_folder_that_cannot_be_written_stops_no_run() {
     project.review(&ONE_LENS).exits(0).decides("approve");
 }
 
+/// One test, because a first `doctor` compiles every lens, and two would do so side by side.
 #[test]
-fn doctor_asks_each_model_and_sends_nothing_of_the_repository() {
-    let project = changed();
+fn doctor_asks_each_model_and_names_every_fault() {
+    let mut project = changed();
     let server = Server::start(|request| match request.json["model"].as_str() {
         Some("good") => chat(&json!({"ok": true})),
         _ => Wire::Chat.error(404, "No such model"),
@@ -93,11 +94,7 @@ fn doctor_asks_each_model_and_sends_nothing_of_the_repository() {
     );
     assert!(server.received().iter().all(|request| !request.text().contains("subtotal")));
     project.prism(&["doctor", "--model", "mock/good"]).exits(0);
-}
 
-#[test]
-fn doctor_names_every_fault_at_once() {
-    let mut project = changed();
     project.write("prism.toml", "lenses.secuirty.weight = 2\n");
     project.set_env("PATH", "/nonexistent");
     project.prism(&["doctor"]).exits(2).says("cannot run git").says("did you mean `security`?");
