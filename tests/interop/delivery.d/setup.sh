@@ -11,8 +11,8 @@ check() {
     local name=$1 venv=$PRISM_TOOLS/$1
     shift
     if [[ $(cat "$venv/packages" 2>/dev/null) != "$*" ]]; then
-        python3 -m venv --clear "$venv"
-        "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile "$@"
+        python3 -m venv --clear --without-pip "$venv"
+        python3 -m pip --python "$venv/bin/python" install --quiet --no-compile "$@"
         echo "$*" >"$venv/packages"
     fi
     PATH=$PATH:$venv/bin "$venv/bin/python" "$root/tests/interop/delivery.d/$name.py"

@@ -120,8 +120,8 @@ class Shop:
             "PRISM_HOME": str(outer / "home"),
             "GIT_CONFIG_NOSYSTEM": "1",
         }
-        # The checks share one compile cache and its key: compiling is most of a first run's time.
-        home, compiled = outer / "home", TOOLS / "compiled"
+        # The compile cache and key of the integration tests: compiling is most of a first run.
+        home, compiled = outer / "home", SOURCE / "target/tmp/compiled"
         for folder in (self.root / "shop", home / "cache", home / "state", compiled):
             folder.mkdir(parents=True, exist_ok=True)
         (home / "cache/compiled").symlink_to(compiled)
