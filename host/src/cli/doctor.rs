@@ -35,6 +35,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let workspace = Workspace::current()?;
     let steering = Steering::of_workspace(&workspace);
     let mut overrides = Overrides::default();
+    overrides.asks_second = true;
     overrides.set("--model", "model", args.model);
     let config = steering
         .as_ref()

@@ -18,6 +18,14 @@ const STACK_BYTES: usize = 16 << 20;
 /// How long an interrupted run has to end by itself.
 const PATIENCE: Duration = Duration::from_secs(3);
 
+pub fn runtime() -> Result<tokio::runtime::Runtime> {
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_stack_size(STACK_BYTES)
+        .build();
+    runtime.map_err(|cause| Error::aborted(format!("cannot start: {cause}")))
+}
+
 /// Runs `work` as a run that `prism status` can show, until it ends or the user interrupts it.
 /// `outcome` puts its result in a few words.
 pub fn run<T>(
@@ -26,11 +34,7 @@ pub fn run<T>(
     work: impl AsyncFnOnce(Arc<Progress>) -> Result<T>,
     outcome: impl Fn(&T) -> String,
 ) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .enable_all()
-        .thread_stack_size(STACK_BYTES)
-        .build();
-    let runtime = runtime.map_err(|cause| Error::aborted(format!("cannot start: {cause}")))?;
+    let runtime = runtime()?;
     let progress = Progress::start(home, title, std::io::stderr().is_terminal().then(spinners));
     // Reading a large subject does not yield, so `work` may be slow to notice.
     runtime.spawn(async {

@@ -29,6 +29,8 @@ pub struct Overrides {
     settings: Vec<(&'static str, &'static str, serde_json::Value)>,
     /// Forget every model that a lower layer names.
     pub no_model: bool,
+    /// The run asks the `second` models. Any other run needs no key for them.
+    pub asks_second: bool,
 }
 
 impl Overrides {
@@ -76,6 +78,7 @@ impl Layers {
         for (flag, key, value) in &overrides.settings {
             self.set(flag, key, Some(value))?;
         }
+        self.settings.retain(|key, _| overrides.asks_second || key[0] != "second");
         if overrides.no_model {
             self.settings.retain(|key, _| !MODEL_KEYS.contains(&key[0].as_str()));
         }

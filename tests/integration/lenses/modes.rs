@@ -164,3 +164,15 @@ fn an_unknown_lens_is_refused_with_a_suggestion() {
         .exits(2)
         .says("did you mean `security`?");
 }
+
+#[test]
+fn a_review_needs_no_key_for_the_second_family_of_converge() {
+    let mut project = with("cart.py", HARMLESS);
+    let model = project.script(|_| pass());
+    project.env.retain(|(name, _)| name != "PRISM_MODEL");
+    let keyed =
+        format!("[providers.keyed]\nbase-url = '{}'\nkey-variable = 'UNSET_KEY'\n", model.url);
+    project.configure(&format!("model = 'compatible/scripted'\nsecond = ['keyed/other']\n{keyed}"));
+    project.review(&[]).exits(0);
+    project.prism(&["converge", "README.md"]).exits(2).says("UNSET_KEY is not set");
+}

@@ -46,15 +46,8 @@ fn egress(home: &Home) -> Result<Egress> {
     Ok(Egress::new(&Layers::read(home, &Steering::default())?.config()?))
 }
 
-/// Lenses run on these threads, and syntax-tree matching recurses.
-const STACK_BYTES: usize = 16 << 20;
-
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .enable_all()
-        .thread_stack_size(STACK_BYTES)
-        .build();
-    let runtime = runtime.map_err(|cause| Error::aborted(format!("cannot start: {cause}")))?;
+    let runtime = super::running::runtime()?;
     let result = runtime.block_on(work);
     runtime.shutdown_background();
     result

@@ -63,6 +63,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let mut overrides = args.models.overrides();
     overrides.set("converge", "archive", Some(false));
     overrides.set("--second", "second", Some(&args.second).filter(|models| !models.is_empty()));
+    overrides.asks_second = true;
     let mut state = None;
     let work = async |progress| {
         let wiring = args.models.wiring(home, progress);
