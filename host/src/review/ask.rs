@@ -8,7 +8,7 @@ use super::answer::Answer;
 use super::listing::shown_path;
 use super::triage::Seat;
 use super::{Pass, Planned};
-use crate::domain::{Claim, LensStatus, Severity, Skipped, State, Usage, one_line};
+use crate::domain::{Claim, Finding, LensStatus, Severity, Skipped, State, Usage, one_line};
 use crate::error::Result;
 use crate::model::{Conversation, Failure, Gateway};
 use crate::synthesis::Evidence;
@@ -57,7 +57,7 @@ impl Pass<'_> {
         let (mut heard, mut gaps) = (Heard::default(), Gaps::default());
         for (planned, asked) in planned.iter().zip(asked) {
             gaps.note(planned, asked.answer.as_ref().err());
-            heard.record(&mut seats[planned.seat], planned, asked);
+            heard.record(&mut seats[planned.seat], planned, asked, &self.history.memory.findings);
         }
         heard.unreviewed = gaps.unreviewed();
         Ok(heard)
@@ -122,7 +122,7 @@ async fn answer_with_evidence(
 }
 
 impl Heard {
-    fn record(&mut self, seat: &mut Seat, planned: &Planned, asked: Asked) {
+    fn record(&mut self, seat: &mut Seat, planned: &Planned, asked: Asked, prior: &[Finding]) {
         let answer = asked.answer.map(|(answer, claims)| {
             self.claims.extend(claims.into_iter().filter(|claim| !seat.excludes(&claim.cited.at)));
             answer
@@ -156,7 +156,12 @@ impl Heard {
             (report.vote, report.summary, report.change) =
                 (Some(answer.vote), answer.summary.clone(), answer.change.clone());
         }
-        for (id, state) in answer.marks().filter(|_| !seat.lens.manifest.blind) {
+        // A lens that may not block may not clear another's finding either.
+        let is_own =
+            |id: &str| prior.iter().any(|f| f.id == id && f.lenses == [report.name.as_str()]);
+        let may_mark =
+            |(id, _): &(&str, State)| !seat.lens.manifest.blind && (report.gate || is_own(id));
+        for (id, state) in answer.marks().filter(may_mark) {
             let rank = |state: &State| (state.is_open(), *state == State::Worsened);
             let worst = self.marks.entry(id.to_owned()).or_insert(state);
             *worst = std::cmp::max_by_key(*worst, state, rank);
