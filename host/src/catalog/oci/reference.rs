@@ -39,7 +39,7 @@ impl Reference {
     pub fn parse(text: &str) -> Result<Reference> {
         let invalid = || {
             Error::input(format!("`{text}` is not an OCI reference"))
-                .help("write REGISTRY/NAME:TAG with the name in lower case, as in ghcr.io/acme/money:1.0.0")
+                .help("write REGISTRY/NAME:TAG with the name in lower case, as in registry.example.org/acme/money:1.0.0")
         };
         let parts =
             GRAMMAR.captures(text).filter(|parts| is_host(&parts[1])).ok_or_else(invalid)?;
