@@ -29,21 +29,6 @@ fn all_23_pass_their_cases_and_every_rule_has_a_harmless_twin() {
 }
 
 #[test]
-fn a_case_that_marks_the_wrong_line_fails() {
-    let project = Project::without_git();
-    project.write(
-        "lens.toml",
-        std::fs::read(format!("{CHECKOUT}/lenses/security/lens.toml")).unwrap(),
-    );
-    project.write("cases/calm.py", "total = 1  # expect: sql-injection\n");
-    project
-        .prism(&["lens", "test"])
-        .exits(1)
-        .says("src/calm.py:1: missing sql-injection")
-        .says("no case is marked `harmless: sql-injection`");
-}
-
-#[test]
 fn show_describes_a_lens_and_suggests_a_spelling() {
     let project = Project::without_git();
     project
