@@ -1,10 +1,7 @@
 //! Reviews that the Markdown-only PRISM protocol wrote. They hold no exact quotes, so their
 //! findings are history and never count.
 
-use std::sync::LazyLock;
-
 use jiff::civil::Date;
-use regex::Regex;
 
 use super::entry::{Review, outline};
 use crate::domain::{
@@ -13,13 +10,7 @@ use crate::domain::{
 
 const MOST_FINDINGS: usize = 100;
 
-macro_rules! patterns {
-    ($($name:ident = $pattern:literal;)+) => {
-        $(static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($pattern).expect("a valid pattern"));)+
-    };
-}
-
-patterns! {
+crate::domain::patterns! {
     SYNTHESIS = r"(?im)^#{1,3} [^a-z\n]*PRISM\b.*\bSynthesis\b";
     HEADING = r"^(?:(#{1,5}) +(.+)|\*\*(Conditions|Final Verdict):?\*\*:?(.*))$";
     NOTHING = r"(?i)^\W*(none|nothing|n/a)\W*$";

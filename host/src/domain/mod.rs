@@ -52,3 +52,12 @@ pub fn count(number: usize, noun: &str) -> String {
     };
     format!("{number} {noun}{ending}")
 }
+
+/// Declares regular expressions that are compiled on first use.
+macro_rules! patterns {
+    ($($name:ident = $pattern:literal;)+) => {
+        $(static $name: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a valid pattern"));)+
+    };
+}
+pub(crate) use patterns;

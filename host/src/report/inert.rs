@@ -1,16 +1,8 @@
 //! Keeps untrusted text from being anything but text, on a terminal, in a CI log or in Markdown.
 
-use std::sync::LazyLock;
+use regex::Captures;
 
-use regex::{Captures, Regex};
-
-macro_rules! patterns {
-    ($($name:ident = $pattern:literal;)+) => {
-        $(static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($pattern).expect("a valid pattern"));)+
-    };
-}
-
-patterns! {
+crate::domain::patterns! {
     // Code that can stay code, or else one character that Markdown or a forge acts on.
     MARKUP = r"`[^`|<\[@\\\n]+`|[\\`*_\[\]<>&~$#!|]";
     LINK = r"(?i-u)@\b|://|\bwww\.";

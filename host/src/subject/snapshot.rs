@@ -54,6 +54,8 @@ pub struct Snapshot {
     /// Files outside the subject that have been read.
     pub(super) outside: Mutex<HashMap<RepoPath, Arc<Outside>>>,
     pub(super) unsearched: OnceLock<HashSet<RepoPath>>,
+    /// The archive, the lessons and the report all ask for it, and it reads every file.
+    digest: OnceLock<Digest>,
 }
 
 impl Snapshot {
@@ -78,6 +80,7 @@ impl Snapshot {
             gone.remove(&present.path);
         }
         Snapshot {
+            digest: OnceLock::new(),
             files,
             skipped,
             gone,
@@ -151,7 +154,11 @@ impl Snapshot {
 
     /// Equal for two snapshots of the same change.
     pub fn digest(&self) -> Digest {
-        Digest::of_parts(self.texts().flat_map(|(file, text)| [file.path.as_str(), text]))
+        self.digest
+            .get_or_init(|| {
+                Digest::of_parts(self.texts().flat_map(|(file, text)| [file.path.as_str(), text]))
+            })
+            .clone()
     }
 }
 
