@@ -1,10 +1,12 @@
-//! Where the user's configuration, cache and state live.
+//! Where the user's configuration, cache and state live, and the policy over them.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use etcetera::BaseStrategy;
 
 use crate::error::{Error, Result};
+use crate::policy::Policy;
 
 #[derive(Debug, Clone)]
 pub struct Home {
@@ -12,14 +14,21 @@ pub struct Home {
     /// Safe to delete.
     pub cache: PathBuf,
     pub state: PathBuf,
+    pub policy: Arc<Policy>,
 }
 
 impl Home {
     /// The platform's usual folders, or three folders under `PRISM_HOME`.
-    pub fn locate() -> Result<Home> {
+    pub fn locate(policy: Policy) -> Result<Home> {
+        let policy = Arc::new(policy);
         if let Some(root) = variable("PRISM_HOME") {
             let root = std::path::absolute(&root).unwrap_or_else(|_| root.into());
-            return Ok(Home { cache: root.join("cache"), state: root.join("state"), config: root });
+            return Ok(Home {
+                cache: root.join("cache"),
+                state: root.join("state"),
+                config: root,
+                policy,
+            });
         }
         let base = etcetera::choose_base_strategy().map_err(|cause| {
             Error::input(cause).help("set PRISM_HOME to a folder that prism may write to")
@@ -28,6 +37,7 @@ impl Home {
             config: base.config_dir().join("prism"),
             cache: base.cache_dir().join("prism"),
             state: base.state_dir().unwrap_or_else(|| base.data_dir()).join("prism"),
+            policy,
         })
     }
 

@@ -3,6 +3,7 @@
 //! `ARCHITECTURE.md` maps these modules.
 
 mod archive;
+mod audit;
 mod authoring;
 mod catalog;
 mod cli;
@@ -16,12 +17,14 @@ mod job;
 mod mcp;
 mod model;
 mod net;
+mod policy;
 mod progress;
 mod protocol;
 mod publish;
 mod report;
 mod review;
 mod sandbox;
+mod serve;
 mod subject;
 mod synthesis;
 

@@ -4,14 +4,20 @@
 
 mod support;
 
+mod audit;
 mod authoring;
 mod delivery;
 mod first_review;
+mod hard_input;
 mod install;
 mod lenses;
+mod manual;
 mod memory;
 mod models;
+mod policy;
 mod protocols;
+mod released;
 mod sandbox;
+mod serve;
 mod subjects;
 mod verdicts;

@@ -6,6 +6,7 @@ use super::{Exit, output};
 use crate::archive::Archive;
 use crate::domain::{count, today};
 use crate::error::{Error, Result};
+use crate::home::Home;
 use crate::subject::Workspace;
 
 #[derive(clap::Subcommand)]
@@ -37,7 +38,7 @@ impl ArchiveFlags {
     }
 }
 
-pub fn run(Command::Prune { dry_run, archive }: Command) -> Result<Exit> {
+pub fn run(_home: &Home, Command::Prune { dry_run, archive }: Command) -> Result<Exit> {
     let (archive, mut pruned) = (archive.open(&Workspace::current()?)?, 0);
     for topic in archive.topics() {
         let mut warnings = Vec::new();

@@ -6,6 +6,7 @@ use super::archive::ArchiveFlags;
 use super::{Exit, output};
 use crate::archive::dismissals;
 use crate::error::Result;
+use crate::home::Home;
 use crate::subject::Workspace;
 
 #[derive(clap::Args)]
@@ -25,7 +26,7 @@ pub struct Args {
     archive: ArchiveFlags,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub fn run(_home: &Home, args: Args) -> Result<Exit> {
     let workspace = Workspace::current()?;
     let Some(reason) = args.reason else {
         let record = dismissals::undo(&workspace, &args.id)?;

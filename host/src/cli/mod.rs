@@ -1,6 +1,7 @@
 //! Flags to settings, one file a command. The only code that prints or exits.
 
 mod archive;
+mod audit;
 mod baseline;
 mod config;
 mod deliver;
@@ -13,18 +14,22 @@ mod history;
 mod init;
 mod lens;
 mod output;
+mod policy;
 mod protocol;
 mod review;
 mod running;
+mod serve;
 mod show;
 mod status;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 use crate::error::{ErrorKind, Result};
 use crate::home::Home;
+use crate::policy::Policy;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -40,6 +45,9 @@ Exit codes:
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Tighten the organisation's policy with the one in FILE
+    #[arg(long, global = true, value_name = "FILE", display_order = 1000)]
+    policy: Vec<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -68,6 +76,13 @@ enum Command {
     #[command(subcommand)]
     Archive(archive::Command),
 
+    #[command(flatten)]
+    Policy(policy::Command),
+    #[command(flatten)]
+    Audit(audit::Command),
+    #[command(flatten)]
+    Serve(Box<serve::Command>),
+
     /// Write a starting prism.toml
     Init,
     /// Show each setting and where it came from
@@ -91,9 +106,9 @@ enum Exit {
 }
 
 pub fn run() -> ExitCode {
-    let command = Cli::parse().command;
+    let cli = Cli::parse();
     // The panic hook has said what happened; the exit code must not look like a verdict.
-    let exit = match std::panic::catch_unwind(|| dispatch(command)) {
+    let exit = match std::panic::catch_unwind(|| dispatch(cli)) {
         Ok(Ok(exit)) => exit,
         Err(_) => Exit::Incomplete,
         Ok(Err(error)) => {
@@ -108,8 +123,8 @@ pub fn run() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-fn dispatch(command: Command) -> Result<Exit> {
-    let home = &Home::locate()?;
+fn dispatch(Cli { command, policy }: Cli) -> Result<Exit> {
+    let home = &Home::locate(Policy::load(&policy)?)?;
     match command {
         Command::Review(args) => review::run(home, *args),
         Command::Protocol(command) => protocol::run(home, *command),
@@ -119,9 +134,13 @@ fn dispatch(command: Command) -> Result<Exit> {
 
         Command::History(args) => history::run(args),
         Command::Show(args) => show::run(args),
-        Command::Dismiss(args) => dismiss::run(args),
+        Command::Dismiss(args) => dismiss::run(home, args),
         Command::Baseline(args) => baseline::run(home, *args),
-        Command::Archive(command) => archive::run(command),
+        Command::Archive(command) => archive::run(home, command),
+
+        Command::Policy(command) => policy::run(home, command),
+        Command::Audit(command) => audit::run(home, command),
+        Command::Serve(command) => serve::run(home, *command),
 
         Command::Init => init::run(home),
         Command::Config => config::run(home),

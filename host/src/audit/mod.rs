@@ -1,0 +1,1 @@
+//! The hash-chained record of what ran, what left the machine and who decided.

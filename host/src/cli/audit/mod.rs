@@ -1,0 +1,12 @@
+//! `prism audit` and `prism verify`.
+
+use super::Exit;
+use crate::error::Result;
+use crate::home::Home;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+pub fn run(_home: &Home, command: Command) -> Result<Exit> {
+    match command {}
+}

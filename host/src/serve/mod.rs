@@ -1,0 +1,1 @@
+//! Reviews over HTTP, from centrally kept lenses, policy and model keys.

@@ -1,0 +1,1 @@
+//! The audit log, signed reports and the air gap.

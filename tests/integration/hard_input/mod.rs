@@ -1,0 +1,1 @@
+//! Limits, and input that once broke a parser.

@@ -1,0 +1,1 @@
+//! `prism serve` and its client.
