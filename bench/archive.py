@@ -6,19 +6,16 @@ asked, so nothing hides the cost. Each layout is timed in turn with an empty arc
 """
 
 import json
-import os
 import shutil
-import statistics
-import subprocess
 import tempfile
-import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-PRISM = Path(os.environ.get("PRISM", "target/release/prism")).resolve()
+from harness import PRISM, Ran, environment, git, medians, run
+
 ARCHIVE = Path("analysis/prism/archive")
 REVIEWS = 10_000
-RUNS = 7
+RUNS = 15
 
 
 def module(number: int) -> str:
@@ -36,49 +33,38 @@ class Repository:
         self.root = root
         self.home = home
         (root / "shop").mkdir(parents=True)
-        self.git("init", "--quiet", "--initial-branch=main")
+        git("init", "--quiet", "--initial-branch=main", cwd=root)
         for number in range(100):
             (root / f"shop/part_{number}.py").write_text(f"LIMIT = {number}\n")
         self.commit("shop")
         for number in range(8):
             (root / f"shop/part_{number}.py").write_text(module(number))
 
-    def run(self, *command: str | Path) -> str:
-        env = {"PATH": os.environ["PATH"], "HOME": str(self.home), "PRISM_HOME": str(self.home)}
-        done = subprocess.run(
-            command, cwd=self.root, env=env, capture_output=True, text=True, check=False
-        )
-        if done.returncode not in (0, 1):
-            raise SystemExit(f"{command[0]} failed: {done.stderr}")
-        return done.stdout
-
-    def git(self, *args: str) -> None:
-        settings = ["user.name=Bench", "user.email=bench@example.com", "gc.auto=0"]
-        settings += ["core.compression=0", "core.fsync=none"]
-        self.run("git", *(part for setting in settings for part in ("-c", setting)), *args)
+    def prism(self) -> Ran:
+        env = environment(self.home)
+        return run(PRISM, "review", "--format", "json", cwd=self.root, env=env, codes=(0, 1))
 
     def commit(self, folder: str) -> None:
-        self.git("add", folder)
-        self.git("commit", "--quiet", "--message=change")
+        git("add", folder, cwd=self.root)
+        git("commit", "--quiet", "--message=change", cwd=self.root)
 
-    def review(self, expect_history: bool) -> float:
+    def review(self, expect_history: bool) -> Ran:
         """Times one review of the topic `main`, and takes it out of the archive again."""
         folder = self.root / ARCHIVE / "main"
         is_new = not folder.exists()
-        start = time.perf_counter()
-        report = json.loads(self.run(PRISM, "review", "--format", "json"))
-        elapsed = time.perf_counter() - start
+        ran = self.prism()
+        report = json.loads(ran.output)
         if bool(report["prior_reviews"]) != expect_history or not report["findings"]:
             raise SystemExit("the review did not see the history that was laid out for it")
         for file in folder.glob(f"{report['date'][:10]}-*"):
             file.unlink()
         if is_new:
             folder.rmdir()
-        return elapsed
+        return ran
 
     def fill(self, topics: list[str]) -> None:
         """Lays out the saved reviews, evenly over `topics`."""
-        report = json.loads(self.run(PRISM, "review", "--format", "json"))
+        report = json.loads(self.prism().output)
         markdown = next((self.root / ARCHIVE).glob("main/*.md")).read_text()
         shutil.rmtree(self.root / ARCHIVE)
         start = datetime.now(UTC) - timedelta(days=2, minutes=30 * REVIEWS)
@@ -96,9 +82,9 @@ class Repository:
 def compare(name: str, empty: Repository, full: Repository) -> None:
     # The first run has no search index yet, and no warm file cache for the folders.
     shutil.rmtree(full.home / "cache/archives", ignore_errors=True)
-    first = full.review(True)
-    pairs = [(empty.review(False), full.review(True)) for _ in range(RUNS)]
-    none, many = (statistics.median(times) for times in zip(*pairs, strict=True))
+    first = full.review(True).seconds
+    both = medians(RUNS, lambda: empty.review(False), lambda: full.review(True))
+    none, many = (ran.seconds for ran in both)
     print(f"{name:<28}{none * 1e3:>8.0f}{many * 1e3:>8.0f}{many / none:>7.2f}{first * 1e3:>11.0f}")
 
 

@@ -7,9 +7,7 @@ Bytes stand in for tokens.
 """
 
 import json
-import os
 import statistics
-import subprocess
 import tempfile
 import threading
 import time
@@ -18,7 +16,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-PRISM = Path(os.environ.get("PRISM", "target/release/prism")).resolve()
+from harness import PRISM, environment, git, run
+
 ONE = ["--mode", "budget", "--skip-lens", "performance,devils-advocate"]
 NINE = ["--mode", "standard", "--lens", "correctness,tenancy,regression"]
 WRITE_PRICE, READ_PRICE = 1.25, 0.1
@@ -90,10 +89,9 @@ class Handler(BaseHTTPRequestHandler):
 class Project:
     def __init__(self, folder: Path) -> None:
         self.work, self.home = folder / "work", folder / "home"
-        self.environment = {"PATH": os.environ["PATH"], "PRISM_HOME": str(self.home)}
         (self.work / "shop").mkdir(parents=True)
         self.home.mkdir()
-        subprocess.run(["git", "init", "-q"], cwd=self.work, env=self.environment, check=True)
+        git("init", "--quiet", cwd=self.work)
         for kind in ("goods", "shipping", "tax", "refund", "deposit"):
             text = "".join(FUNCTION.format(kind=kind, n=n) for n in range(10))
             (self.work / f"shop/{kind}.py").write_text(text)
@@ -106,12 +104,8 @@ class Project:
                 f'model = "mock/any"\n[providers.mock]\napi = "messages"\n'
                 f'base-url = "http://127.0.0.1:{mock.server_port}"\ncache = {json.dumps(cache)}\n'
             )
-            command = [str(PRISM), "review", "--no-archive", "--no-cache", *lenses]
-            start = time.monotonic()
-            subprocess.run(
-                command, cwd=self.work, env=self.environment, check=True, capture_output=True
-            )
-            wall = time.monotonic() - start
+            flags = ["--no-archive", "--no-cache", *lenses]
+            wall = run(PRISM, "review", *flags, cwd=self.work, env=environment(self.home)).seconds
             mock.shutdown()
         assert len(mock.calls) == (9 if lenses is NINE else 1), len(mock.calls)
         return wall, mock.calls
