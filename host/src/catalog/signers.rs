@@ -41,6 +41,11 @@ impl Signers {
         Ok(Signers { file, trusted })
     }
 
+    /// The keys of a policy, whose lines stand inline. `origin` names them in errors.
+    pub fn inline(origin: &Path, text: &str) -> Result<Signers> {
+        Ok(Signers { file: origin.to_owned(), trusted: Some(parse(origin, text)?) })
+    }
+
     pub fn are_listed(&self) -> bool {
         self.trusted.is_some()
     }
