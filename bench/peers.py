@@ -13,7 +13,7 @@ import json
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -209,7 +209,11 @@ def beside_semgrep(temp: Path, rounds: int, repository: Path) -> None:
 
     # --experimental leaves out semgrep's Python front end, and is its fastest way to scan.
     native = f"{SEMGREP} --experimental"
-    measures = [prism, partial(semgrep, SEMGREP), partial(semgrep, native, "--experimental")]
+    measures: list[Callable[[], Ran]] = [
+        prism,
+        partial(semgrep, SEMGREP),
+        partial(semgrep, native, "--experimental"),
+    ]
     medians(1, *measures)
     results = dict(zip(["prism", SEMGREP, native], medians(rounds, *measures), strict=True))
 
