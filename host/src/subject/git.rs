@@ -31,8 +31,10 @@ impl Git {
         let mut command = Command::new("git");
         command.current_dir(&self.folder).stdin(Stdio::null());
         command.args(["-c", "core.fsmonitor=false", "--literal-pathspecs"]);
-        // A partial clone would otherwise fetch missing objects over the network.
-        command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_OPTIONAL_LOCKS", "0"), ("LC_ALL", "C")]);
+        // A partial clone would otherwise fetch missing objects over the network. Older releases
+        // of git know only the second variable.
+        command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")]);
+        command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("LC_ALL", "C")]);
         command
     }
 
@@ -81,8 +83,12 @@ impl Git {
     pub fn commit(&self, revision: &str) -> Result<Commit> {
         // Git gives up altogether on some names, such as `@{upstream}` where there is none.
         self.find_commit(revision).ok().flatten().ok_or_else(|| {
-            Error::input(format!("`{revision}` is not a commit of this repository"))
-                .help("check the spelling, or fetch it first with `git fetch`")
+            Error::input(format!("`{revision}` is not a commit of this repository")).help(
+                match revision.contains("..") {
+                    true => "for a range, write --base A --head B",
+                    false => "check the spelling, or fetch it first with `git fetch`",
+                },
+            )
         })
     }
 

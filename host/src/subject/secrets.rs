@@ -65,6 +65,7 @@ const DETECTORS: &[Detector] = &[
     token("openai-key", &["sk-"], r"\bsk-(?:(?:proj|svcacct|admin)-[\w-]{32,}|[A-Za-z0-9]{40,})"),
     token("npm-token", &["npm_"], r"\bnpm_[A-Za-z0-9]{36}\b"),
     token("pypi-token", &["pypi-age"], r"\bpypi-AgE[\w-]{50,}"),
+    token("prism-token", &["prism_"], r"\bprism_[a-z0-9-]+_[0-9a-f]{64}\b"),
     token("sendgrid-key", &["sg."], r"\bSG\.[\w-]{22}\.[\w-]{43}"),
     token("jwt", &[".eyj"], r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,}"),
     Detector {

@@ -40,6 +40,12 @@ impl Workspace {
         })
     }
 
+    /// `folder` itself, whatever repository may hold it.
+    pub fn plain(folder: &Path) -> Result<Workspace> {
+        let root = folder.canonicalize().map_err(|cause| Error::file("open", folder, cause))?;
+        Ok(Workspace { git: Err(Error::input("there is no repository")), root })
+    }
+
     /// The current workspace if it holds all of `paths`, else the one around the first of them.
     pub fn holding(paths: &[PathBuf]) -> Result<Workspace> {
         let current = Workspace::current()?;
