@@ -12,6 +12,8 @@ pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
     pub help: Option<String>,
+    /// Read it through [`Error::is_refusal`].
+    pub refusal: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,7 +28,16 @@ pub enum ErrorKind {
 
 impl Error {
     pub fn input(message: impl Display) -> Error {
-        Error { kind: ErrorKind::Input, message: message.to_string(), help: None }
+        Error { kind: ErrorKind::Input, message: message.to_string(), help: None, refusal: false }
+    }
+
+    /// Input that the organisation's policy forbids.
+    pub fn refusal(message: impl Display) -> Error {
+        Error { refusal: true, ..Error::input(message) }
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        self.refusal
     }
 
     pub fn aborted(message: impl Display) -> Error {

@@ -31,6 +31,21 @@ pub struct Order {
     pub outputs: Vec<PathBuf>,
 }
 
+/// What a review is made of, once it is read. Its subject need not lie in any workspace.
+pub struct Parts {
+    pub raw: Raw,
+    pub steering: Steering,
+    pub config: Config,
+    pub catalog: Catalog,
+    /// Its mode is replaced by the configuration's.
+    pub plan: Plan,
+    pub topic: Topic,
+    pub wiring: Wiring,
+    /// The folder that holds the archive.
+    pub archive_root: PathBuf,
+    pub outputs: Vec<RepoPath>,
+}
+
 /// A review that is ready to run.
 pub struct Job {
     pub session: Session,
@@ -54,12 +69,21 @@ impl Job {
             .chain(&order.state)
             .filter_map(|path| inside(&workspace.root, path))
             .collect();
-        let snapshot = Arc::new(Snapshot::new(raw, &Filter { outputs, ..config.filter() }));
         let topic = order.topic.clone().or_else(|| pull_request(selection));
         let topic = topic.unwrap_or_else(|| workspace.topic(selection));
+        let catalog = Catalog::open(home, &steering)?;
+        let archive_root = order.state.unwrap_or(order.workspace.root);
+        let (plan, wiring) = (order.plan, order.wiring);
+        let parts =
+            Parts { raw, steering, config, catalog, plan, topic, wiring, archive_root, outputs };
+        Job::assemble(home, parts)
+    }
 
-        let archive =
-            config.archive.then(|| Archive::at(order.state.as_ref().unwrap_or(&workspace.root)));
+    pub fn assemble(home: &Home, parts: Parts) -> Result<Job> {
+        let Parts { raw, steering, config, catalog, plan, topic, wiring, archive_root, outputs } =
+            parts;
+        let snapshot = Arc::new(Snapshot::new(raw, &Filter { outputs, ..config.filter() }));
+        let archive = config.archive.then(|| Archive::at(&archive_root));
         let mut history = archive
             .as_ref()
             .map(|archive| archive.history(&topic, &snapshot, &home.cache))
@@ -70,8 +94,8 @@ impl Job {
         history.warnings.extend(steering.notes.iter().cloned());
 
         let lessons = lessons::read(&steering, &snapshot, &mut history.warnings);
-        let plan = Plan { mode: config.mode, lessons, ..order.plan };
-        let session = Session::new(home, config, Catalog::open(home, &steering)?, order.wiring)?;
+        let plan = Plan { mode: config.mode, lessons, ..plan };
+        let session = Session::new(home, config, catalog, wiring)?;
         Ok(Job { session, snapshot, plan, topic, history, archive })
     }
 
@@ -114,12 +138,12 @@ fn fails(config: &Config, finding: &Finding) -> bool {
 }
 
 /// The topic of the pull request that CI is running for, which its commits do not name.
-fn pull_request(selection: &Selection) -> Option<Topic> {
+pub fn pull_request(selection: &Selection) -> Option<Topic> {
     matches!(selection, Selection::Range { .. }).then(|| ci::Run::detect().ok()??.topic())?
 }
 
 /// `path`, which need not exist yet, relative to `root`.
-fn inside(root: &Path, path: &Path) -> Option<RepoPath> {
+pub fn inside(root: &Path, path: &Path) -> Option<RepoPath> {
     let path = path.canonicalize().or_else(|_| std::path::absolute(path)).ok()?;
     RepoPath::below(root, &path)
 }

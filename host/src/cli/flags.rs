@@ -44,6 +44,12 @@ pub struct SubjectFlags {
 }
 
 impl SubjectFlags {
+    /// Whether no subject is named.
+    pub fn is_default(&self) -> bool {
+        let SubjectFlags { paths, staged, base, commit, diff, .. } = self;
+        paths.is_empty() && !staged && base.is_none() && commit.is_none() && diff.is_none()
+    }
+
     pub fn config_from(&self) -> Option<String> {
         // Had this failed, `select` would have said so.
         let target = || Some(self.in_ci().ok()??.0);
@@ -53,11 +59,7 @@ impl SubjectFlags {
     /// The target and the head of the change that CI is running for, unless a subject is named.
     /// A CI checkout has no uncommitted work, so that default would pass without a review.
     fn in_ci(&self) -> Result<Option<(String, String)>> {
-        let SubjectFlags { paths, staged: false, base: None, commit: None, diff: None, .. } = self
-        else {
-            return Ok(None);
-        };
-        let Some(run) = paths.is_empty().then(ci::Run::detect).transpose()?.flatten() else {
+        let Some(run) = self.is_default().then(ci::Run::detect).transpose()?.flatten() else {
             return Ok(None);
         };
         Ok(Some((run.target(Workspace::current()?.git()?)?, run.head)))

@@ -1,16 +1,166 @@
 //! What an organisation allows. It caps every other setting.
+//!
+//! Each file in force must be met by itself, so adding one can only tighten.
 
-use std::path::PathBuf;
+mod addresses;
+mod rules;
 
-use crate::error::Result;
+use std::fmt::Display;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use self::rules::Rules;
+use crate::catalog::{Lens, Locked, Signature, Source};
+use crate::domain::{Digest, Globs};
+use crate::error::{Error, Result};
+use crate::files;
+
+/// A constant, since whoever could move it could remove it.
+pub const SYSTEM_FILE: &str = if cfg!(windows) {
+    r"C:\ProgramData\prism\policy.toml"
+} else if cfg!(target_os = "macos") {
+    "/Library/Application Support/prism/policy.toml"
+} else {
+    "/etc/prism/policy.toml"
+};
 
 /// Every policy file that is in force.
 #[derive(Debug, Default)]
-pub struct Policy {}
+pub struct Policy {
+    files: Vec<PolicyFile>,
+    digest: Option<Digest>,
+    never_send: Globs,
+}
+
+#[derive(Debug)]
+struct PolicyFile {
+    path: PathBuf,
+    digest: Digest,
+    rules: Rules,
+}
+
+impl PolicyFile {
+    fn read(path: &Path) -> Result<PolicyFile> {
+        let text = files::read_text(path)?;
+        Ok(PolicyFile {
+            path: path.to_owned(),
+            digest: Digest::of_parts(text.lines()),
+            rules: Rules::parse(path, &text)?,
+        })
+    }
+
+    /// The error for `what`, which this file's `key` forbids.
+    fn refuse(&self, key: &str, what: impl Display) -> Error {
+        Error::refusal(format!("the policy forbids {what} (`{key}` in {})", self.path.display()))
+            .help("`prism policy check` shows what is allowed")
+    }
+}
 
 impl Policy {
-    /// The system's policy, if there is one, tightened by each of `files`.
-    pub fn load(_files: &[PathBuf]) -> Result<Policy> {
-        Ok(Policy::default())
+    /// The system's policy, if there is one, tightened by each of `more`.
+    pub fn load(more: &[PathBuf]) -> Result<Policy> {
+        let system = Some(Path::new(SYSTEM_FILE)).filter(|path| !is_absent(path));
+        let paths = system.into_iter().chain(more.iter().map(PathBuf::as_path));
+        let files = paths.map(PolicyFile::read).collect::<Result<Vec<_>>>().map_err(|error| {
+            let help = "nothing runs until the policy can be read; ask whoever keeps it";
+            Error { message: format!("the policy is unusable: {error}"), ..error.clone() }
+                .help(error.help.as_deref().unwrap_or(help))
+        })?;
+        let mut digests: Vec<_> = files.iter().map(|file| file.digest.hex()).collect();
+        digests.sort_unstable();
+        digests.dedup();
+        let policy = Policy {
+            digest: (!digests.is_empty()).then(|| Digest::of_parts(digests)),
+            never_send: files
+                .iter()
+                .fold(Globs::default(), |all, f| all.union(&f.rules.never_send)),
+            files,
+        };
+        let log = policy.audit_log();
+        policy.admit("audit-log", "moving the audit log with --policy", |rules| {
+            rules.audit_log.is_none() || rules.audit_log.as_deref() == log
+        })?;
+        Ok(policy)
     }
+
+    /// The same wherever the same policies are in force, whatever their paths, order and line
+    /// ends. `None` where there is no policy.
+    pub fn digest(&self) -> Option<&Digest> {
+        self.digest.as_ref()
+    }
+
+    /// The files that no model may see.
+    pub fn never_send(&self) -> &Globs {
+        &self.never_send
+    }
+
+    /// Where every run must be logged.
+    pub fn audit_log(&self) -> Option<&Path> {
+        self.rules().find_map(|rules| rules.audit_log.as_deref())
+    }
+
+    /// The most bytes of memory that one call of a lens may have.
+    pub fn lens_memory(&self) -> Option<usize> {
+        let mebibytes = self.rules().filter_map(|rules| rules.max_lens_memory_mib).min()?;
+        Some(mebibytes.saturating_mul(1 << 20))
+    }
+
+    /// The most fuel that one call of a lens may burn.
+    pub fn lens_fuel(&self) -> Option<u64> {
+        self.rules().filter_map(|rules| rules.max_lens_fuel).min()
+    }
+
+    /// Whether a trusted key made the signature. That it fits the lens is for the caller to check.
+    pub fn admit_signature(&self, lens: &str, signature: Option<&Signature>) -> Result<()> {
+        let what = match signature {
+            Some(signature) => format!("the lens `{lens}`, signed by {}", signature.fingerprint()),
+            None => format!("the unsigned lens `{lens}`"),
+        };
+        self.admit("signers", what, |rules| rules.trusts(signature))
+    }
+
+    /// For a lens of `prism.lock`, at every load: a repository can write that file by hand.
+    pub fn admit_locked(&self, lens: &Lens, locked: &Locked) -> Result<()> {
+        if self.rules().any(|rules| rules.registries.is_some()) {
+            self.admit_source(&Source::recorded(&locked.source, Path::new(""))?)?;
+        }
+        self.admit_signature(lens.name(), locked.signature.as_ref())?;
+        let name = lens.name();
+        self.admit(
+            "signers",
+            format!("the lens `{name}`, whose signature is not its own"),
+            |rules| {
+                let fits = |signature: &Signature| signature.verify(name, &lens.component).is_ok();
+                rules.signers.is_none() || locked.signature.as_ref().is_some_and(fits)
+            },
+        )
+    }
+
+    pub fn admit_dismissing(&self) -> Result<()> {
+        self.admit("allow-dismissals", "dismissing findings", |rules| rules.allow_dismissals)
+    }
+
+    pub fn admit_pruning(&self) -> Result<()> {
+        self.admit("allow-pruning", "pruning the archive", |rules| rules.allow_pruning)
+    }
+
+    fn rules(&self) -> impl Iterator<Item = &Rules> {
+        self.files.iter().map(|file| &file.rules)
+    }
+
+    /// Refuses `what` unless every file `allows` it.
+    fn admit(&self, key: &str, what: impl Display, allows: impl Fn(&Rules) -> bool) -> Result<()> {
+        match self.files.iter().find(|file| !allows(&file.rules)) {
+            Some(file) => Err(file.refuse(key, what)),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A link that leads nowhere, at the file or at its folder, is a policy that cannot be read.
+fn is_absent(path: &Path) -> bool {
+    let is_missing =
+        |found: std::io::Result<_>| found.is_err_and(|e| e.kind() == ErrorKind::NotFound);
+    let dangles = |step: &Path| step.is_symlink() && !step.exists();
+    is_missing(path.symlink_metadata()) && !path.ancestors().any(dangles)
 }

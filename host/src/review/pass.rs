@@ -156,7 +156,7 @@ impl Pass<'_> {
         let mut gaps: BTreeMap<_, _> =
             unreviewed.into_iter().map(|gap| (gap.path.clone(), gap)).collect();
         let mut coverage =
-            Coverage { reviewed: Vec::new(), skipped: self.snapshot.skipped.clone() };
+            Coverage { skipped: self.snapshot.skipped.clone(), ..Coverage::default() };
         for path in self.snapshot.files.iter().map(|file| file.path.to_string()) {
             let is_checked = seats.iter().any(|seat| seat.takes_part() && seat.covers(&path));
             match gaps.remove(&path) {

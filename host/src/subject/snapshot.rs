@@ -237,7 +237,7 @@ impl File {
 }
 
 /// The text of one side; the lines that a bare diff lacks are empty.
-fn plain(blob: &Blob) -> String {
+pub(super) fn plain(blob: &Blob) -> String {
     let Blob::Partial(lines) = blob else { return blob.text().unwrap_or_default() };
     let last = lines.keys().next_back().copied().unwrap_or(0);
     (1..=last).flat_map(|line| [lines.get(&line).map_or("", String::as_str), "\n"]).collect()

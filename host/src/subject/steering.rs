@@ -14,7 +14,7 @@ const PATHS: [&str; 5] =
     ["prism.toml", "prism.lock", ".prism/lenses", DISMISSALS_FOLDER, DEBRIEF_QUEUE];
 
 /// `prism.toml`, `prism.lock`, house lenses, dismissals and the debrief queue.
-#[derive(Default)]
+#[derive(Default, Clone, PartialEq)]
 pub struct Steering {
     files: BTreeMap<RepoPath, String>,
     /// What the report must say about where they came from.

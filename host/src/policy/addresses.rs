@@ -1,0 +1,153 @@
+//! Where requests may go, and where lenses may come from.
+
+use reqwest::Url;
+use serde::Deserialize;
+
+use super::Policy;
+use super::rules::Rules;
+use crate::catalog::Source;
+use crate::error::Result;
+use crate::home::variable;
+use crate::net::origin;
+
+/// An address and all that lies below it.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct Endpoint(Url);
+
+/// A place that lenses are installed from.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) enum Registry {
+    Files,
+    Web(Endpoint),
+    Oci(Endpoint),
+}
+
+impl TryFrom<String> for Endpoint {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Endpoint, String> {
+        let is_plain = |url: &Url| {
+            matches!(url.scheme(), "http" | "https")
+                && (url.username(), url.password()) == ("", None)
+                && (url.query(), url.fragment()) == (None, None)
+                && !text.contains('*')
+        };
+        Url::parse(&text).ok().filter(is_plain).map(Endpoint).ok_or_else(|| {
+            format!("`{text}` is not an http:// or https:// address without a login, query or `*`")
+        })
+    }
+}
+
+impl TryFrom<String> for Registry {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Registry, String> {
+        let registry = match text.strip_prefix("oci://") {
+            _ if text == "file" => Ok(Registry::Files),
+            Some(rest) => format!("https://{rest}").try_into().map(Registry::Oci),
+            None => text.clone().try_into().map(Registry::Web),
+        };
+        registry.map_err(|_| format!("`{text}` is not oci://HOST[/NAME], an address or `file`"))
+    }
+}
+
+impl Endpoint {
+    /// Paths are compared by whole segments. A server may decode a path before it resolves it, so
+    /// an escaped separator, or a `..` with a parameter, could climb out and is below nothing.
+    fn covers(&self, url: &Url) -> bool {
+        let stem = self.0.path().trim_end_matches('/');
+        let is_below = |rest: &str| {
+            let climbs = ["%2f", "%5c", "..;"].iter().any(|way| rest.to_lowercase().contains(way));
+            (rest.is_empty() || rest.starts_with('/')) && !climbs
+        };
+        self.0.origin() == url.origin()
+            && (stem.is_empty() || url.path().strip_prefix(stem).is_some_and(is_below))
+    }
+}
+
+impl Registry {
+    fn offers(&self, source: &Source) -> bool {
+        match (self, source) {
+            (Registry::Files, Source::File(_)) => true,
+            (Registry::Web(place), Source::Url(url)) => place.covers(url),
+            (Registry::Oci(place), Source::Registry(reference)) => {
+                let written = reference.to_string().replacen("oci", "https", 1);
+                Url::parse(&written).is_ok_and(|mut url| {
+                    let name = url.path().split([':', '@']).next().unwrap_or_default().to_owned();
+                    url.set_path(&name);
+                    place.covers(&url)
+                })
+            }
+            _ => false,
+        }
+    }
+
+    /// A registry's protocol uses paths all over its host, and no TLS on loopback.
+    fn serves(&self, url: &Url) -> bool {
+        match self {
+            Registry::Files => false,
+            Registry::Web(place) => {
+                let mut lens = url.clone();
+                lens.set_path(url.path().strip_suffix(".sig").unwrap_or(url.path()));
+                place.covers(&lens)
+            }
+            Registry::Oci(Endpoint(place)) => {
+                (place.host(), place.port()) == (url.host(), url.port())
+            }
+        }
+    }
+}
+
+impl Rules {
+    fn lists(&self, url: &Url) -> bool {
+        self.endpoints.iter().flatten().any(|endpoint| endpoint.covers(url))
+    }
+
+    fn reaches(&self, url: &Url) -> bool {
+        self.endpoints.is_none() || self.lists(url)
+    }
+}
+
+impl Policy {
+    /// For every request but those that fetch or publish a lens. A refusal shows only the origin,
+    /// since the path of a webhook is its secret.
+    pub fn admit_endpoint(&self, url: &Url) -> Result<()> {
+        let what = format!("this request to {}", origin(url));
+        self.admit("endpoints", what, |rules| rules.reaches(url))?;
+        self.admit_proxies(url)
+    }
+
+    /// For each request that fetches or publishes a lens. A registry's token service and storage
+    /// may lie elsewhere, and are then listed as endpoints.
+    pub fn admit_registry(&self, url: &Url) -> Result<()> {
+        let what = format!("this request to {}", origin(url));
+        self.admit("registries", &what, |rules| {
+            let serves = |all: &Vec<Registry>| all.iter().any(|registry| registry.serves(url));
+            rules.registries.as_ref().is_none_or(serves) || rules.lists(url)
+        })?;
+        self.admit("endpoints", what, |rules| rules.registries.is_some() || rules.reaches(url))?;
+        self.admit_proxies(url)
+    }
+
+    pub fn admit_source(&self, source: &Source) -> Result<()> {
+        self.admit("registries", format!("lenses from {source}"), |rules| {
+            rules.registries.as_ref().is_none_or(|all| all.iter().any(|it| it.offers(source)))
+        })
+    }
+
+    /// A proxy is where the request really goes. `NO_PROXY` is not consulted, which errs safely.
+    fn admit_proxies(&self, url: &Url) -> Result<()> {
+        let names = [format!("{}_proxy", url.scheme()), "all_proxy".into()];
+        for name in names.into_iter().flat_map(|name| [name.to_uppercase(), name]) {
+            let Some(value) = variable(&name) else { continue };
+            let scheme = if value.contains("://") { "" } else { "http://" };
+            let proxy = Url::parse(&format!("{scheme}{value}")).ok();
+            self.admit("endpoints", format!("the proxy that {name} names"), |rules| {
+                rules.endpoints.is_none() || proxy.as_ref().is_some_and(|proxy| rules.lists(proxy))
+            })?;
+        }
+        Ok(())
+    }
+}
