@@ -78,7 +78,7 @@ fn shuffled<T: Clone + std::fmt::Debug>(
 }
 
 fn decide(lenses: &[LensReport], claims: &[Claim], rules: VerdictRules) -> tally::Decision {
-    let coverage = Coverage { reviewed: vec!["a.py".into()], skipped: Vec::new() };
+    let coverage = Coverage { reviewed: vec!["a.py".into()], ..Coverage::default() };
     tally(&mut lenses.to_vec(), &merge(claims, true), &coverage, rules)
 }
 
