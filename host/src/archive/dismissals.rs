@@ -18,7 +18,7 @@ const FORMAT: i64 = 1;
 const LARGEST_FILE: usize = 2 << 20;
 
 /// `Ok(Err(why))` for a damaged file.
-fn parse(name: &str, text: &str) -> Result<Result<Vec<Dismissed>, String>> {
+pub fn parse(name: &str, text: &str) -> Result<Result<Vec<Dismissed>, String>> {
     let record = serde_json::from_str::<Dismissals>(text);
     let loosely = || serde_json::from_str::<serde_json::Value>(text).ok()?["format"].as_i64();
     let format = record.as_ref().ok().map(|record| record.format).or_else(loosely);
@@ -76,7 +76,7 @@ pub fn restate(finding: &mut Finding, records: &[Dismissed]) {
     }
 }
 
-fn encode(dismissals: &[Dismissed]) -> String {
+pub fn encode(dismissals: &[Dismissed]) -> String {
     serde_json::to_string_pretty(&Dismissals { format: FORMAT, dismissals: dismissals.to_vec() })
         .expect("plain data")
         + "\n"
