@@ -22,6 +22,11 @@ inputs:
   binary:
     description: The path of a prism that is on the runner already, so that none is built.
     default: ""
+  release:
+    description: >-
+      The address under which a release's archives and SHA256SUMS are, so that prism is downloaded
+      instead of built.
+    default: ""
 
 outputs:
   verdict:
@@ -41,18 +46,24 @@ runs:
         STEP: ${{ inputs.step }}
         MODEL: ${{ inputs.model }}
         BINARY: ${{ inputs.binary }}
+        RELEASE: ${{ inputs.release }}
 
+    - if: steps.plan.outputs.from == 'release'
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/integrations/github/step" download'
+      env:
+        RELEASE: ${{ inputs.release }}
     - id: cache
-      if: inputs.binary == ''
+      if: steps.plan.outputs.from == 'source'
       uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/prism/install
         key: ${{ steps.plan.outputs.key }}
-    - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
+    - if: steps.plan.outputs.from == 'source' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: '"$GITHUB_ACTION_PATH/integrations/github/step" build'
     # Only a job that reads no pull request may fill the cache that the others run from.
-    - if: inputs.step == 'build' && inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
+    - if: inputs.step == 'build' && steps.plan.outputs.from == 'source' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/prism/install

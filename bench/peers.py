@@ -86,16 +86,19 @@ PLANTED = {
 
 def install(package: str) -> Path:
     """The folder of an environment that holds the package, with its bytecode compiled."""
-    # PR-Agent needs Python 3.12.
     base, folder = TOOLS / "python-3.12", TOOLS / package.replace("==", "-")
-    if not (folder / "bin" / package.split("==")[0]).exists():
-        commands: list[list[str | Path]] = [
-            ["micromamba", "create", "-qy", "-p", base, "-c", "conda-forge", "python=3.12", "pip"],
-            [base / "bin/python", "-m", "venv", "--clear", folder],
-            [folder / "bin/pip", "install", "--quiet", package],
-        ]
-        for command in commands[base.exists() :]:
-            subprocess.run(command, check=True)
+    if (folder / "bin" / package.split("==")[0]).exists():
+        return folder
+    # PR-Agent needs Python 3.12, and pip gives up on semgrep's requirements.
+    uv, python = base / "bin/uv", base / "bin/python"
+    commands: list[list[str | Path]] = [
+        ["micromamba", "create", "-qy", "-p", base, "-c", "conda-forge", "python=3.12", "pip"],
+        [python, "-m", "pip", "install", "--quiet", "uv==0.13.15"],
+        [uv, "venv", "--quiet", "--clear", "--python", python, folder],
+        [uv, "pip", "install", "--quiet", "--compile-bytecode", "--python", folder, package],
+    ]
+    for command in commands[1 if python.exists() else 0 :]:
+        subprocess.run(command, check=True)
     return folder
 
 

@@ -1,6 +1,8 @@
 # Copy to .github/workflows/prism.yml, and set these under Settings > Secrets and variables:
 #   PRISM_REPOSITORY  variable  OWNER/NAME of the repository that holds prism's source
 #   PRISM_REF         variable  the commit of it to build
+#   PRISM_RELEASE     variable  optional: the address of that commit's release files, to download
+#                               instead of building
 #   PRISM_MODEL       variable  PROVIDER/NAME, or `none` for the pre-checks alone
 #   the model's key   secret    under the name in `env` below
 #
@@ -22,7 +24,7 @@ concurrency: prism-${{ github.event.pull_request.number || github.ref }}
 jobs:
   # Pull requests may read the cache but not write it, so the default branch builds the binary.
   build:
-    if: github.event_name == 'push'
+    if: github.event_name == 'push' && vars.PRISM_RELEASE == ''
     runs-on: ubuntu-latest
     permissions:
       contents: read
@@ -54,6 +56,7 @@ jobs:
       - uses: ./prism
         with:
           step: review
+          release: ${{ vars.PRISM_RELEASE }}
           model: ${{ vars.PRISM_MODEL }}
           args: --max-tokens 2000000
         env:
@@ -78,3 +81,4 @@ jobs:
       - uses: ./prism
         with:
           step: publish
+          release: ${{ vars.PRISM_RELEASE }}

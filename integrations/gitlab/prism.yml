@@ -1,6 +1,7 @@
 # Include this file from .gitlab-ci.yml, and set these under Settings > CI/CD > Variables:
-#   PRISM_REPOSITORY  the git address of prism's source (not needed if PRISM_IMAGE has prism)
-#   PRISM_REF         the commit of it to build
+#   PRISM_RELEASE     the address under which a release's archives and SHA256SUMS are; or else
+#   PRISM_REPOSITORY  the git address of prism's source, and
+#   PRISM_REF         the commit of it to build (none of the three if PRISM_IMAGE has prism)
 #   PRISM_MODEL       PROVIDER/NAME, or `none` for the pre-checks alone
 #   the model's key   masked, with the environment scope `prism-review`
 #   GITLAB_TOKEN      masked, with the environment scope `prism-publish`; needs the `api` scope
@@ -20,11 +21,23 @@ variables:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   before_script:
+    - |
+      if [ -n "${PRISM_RELEASE:-}" ]; then
+        name=prism-$(uname -m)-unknown-linux-gnu
+        folder=$(mktemp -d)
+        for file in "$name.tar.gz" SHA256SUMS; do
+          curl --silent --show-error --fail --location --retry 3 \
+            --output "$folder/$file" "${PRISM_RELEASE%/}/$file" || exit 2
+        done
+        (cd "$folder" && grep -F " $name.tar.gz" SHA256SUMS | sha256sum --check --quiet) || exit 2
+        tar -xzf "$folder/$name.tar.gz" -C "$folder"
+        export PATH="$folder/$name:$PATH"
+      fi
     - export PATH="$PATH:$CI_PROJECT_DIR/.prism-install/bin"
     - |
       if ! command -v prism >/dev/null; then
         cargo install --locked --root "$CI_PROJECT_DIR/.prism-install" \
-          --git "${PRISM_REPOSITORY:?name the repository that holds prism}" \
+          --git "${PRISM_REPOSITORY:?set PRISM_RELEASE, or name the repository that holds prism}" \
           --rev "${PRISM_REF:?name the commit to build}" prism-review
       fi
 

@@ -1,11 +1,17 @@
 """Lints each set-up, then runs its own commands as a runner would, against loopback servers.
 
-The steps that are other people's actions (checkout, cache, artifacts) are not run.
+The steps that are other people's actions (checkout, cache, artifacts) are not run, nor are those
+that compile prism or create a release on the forge.
 """
 
 import json
 import os
+import platform
 import shutil
+import threading
+import tomllib
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +22,7 @@ from shop import PRISM, SOURCE, Json, Shop, shop
 ACTION = SOURCE / "action.yml"
 WORKFLOW = SOURCE / "integrations/github/prism.yml"
 TEMPLATE = SOURCE / "integrations/gitlab/prism.yml"
+RELEASE = SOURCE / ".github/workflows/release.yml"
 HOOKS = SOURCE / ".pre-commit-hooks.yaml"
 
 # Put together here so that no scanner flags the repository.
@@ -30,6 +37,7 @@ def lint(project: Shop) -> None:
         (project.root / place).parent.mkdir(parents=True)
         shutil.copy(file, project.root / place)
     project.run("actionlint")
+    project.run("actionlint", cwd=SOURCE)
     for schema, file in (
         ("github-actions", ACTION),
         ("github-workflows", WORKFLOW),
@@ -37,6 +45,54 @@ def lint(project: Shop) -> None:
     ):
         project.run("check-jsonschema", "--builtin-schema", f"vendor.{schema}", str(file))
     project.run("pre-commit", "validate-manifest", str(HOOKS))
+
+
+def run_release(project: Shop) -> str:
+    """Packs a release with its workflow's steps, and gives the address that serves it.
+
+    Below that, `damaged/` has the same checksums for another archive.
+    """
+    jobs = yaml.safe_load(RELEASE.read_text())["jobs"]
+    steps = {
+        step.get("name"): step.get("run") for job in jobs.values() for step in job.get("steps", [])
+    }
+    target = f"{platform.machine()}-unknown-linux-gnu"
+    assert target in [row["target"] for row in jobs["build"]["strategy"]["matrix"]["include"]]
+    folder = project.outer / "release"
+    folder.mkdir()
+    (folder / ".github").symlink_to(SOURCE / ".github")
+    # Compressing a debug build would take longer than all the rest.
+    binary = folder / "prism"
+    binary.write_text(f'#!/bin/sh\nexec "{PRISM}" "$@"\n')
+    binary.chmod(0o755)
+    version = tomllib.loads((SOURCE / "Cargo.toml").read_text())["workspace"]["package"]["version"]
+
+    rust = {
+        "CARGO_HOME": os.environ.get("CARGO_HOME", str(Path.home() / ".cargo")),
+        "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
+    }
+
+    def step(name: str, tag: str = f"v{version}", exits: int = 0) -> None:
+        env = rust | {"TARGET": target, "BINARY": str(binary), "GITHUB_REF_NAME": tag}
+        project.run("bash", "-ec", steps[name], exits=(exits,), env=env, cwd=folder)
+
+    step("Compare the version with the tag", tag="v0.0.0", exits=1)
+    step("Compare the version with the tag")
+    step("Pack")
+    step("Write the checksums")
+    damaged = Path(shutil.copytree(folder / "dist", folder / "copy")).rename(
+        folder / "dist/damaged"
+    )
+    with (damaged / f"prism-{target}.tar.gz").open("ab") as archive:
+        archive.write(bytes(512))
+
+    class Files(SimpleHTTPRequestHandler):
+        def log_message(self, format: str, *args: Any) -> None:
+            pass
+
+    server = HTTPServer(("127.0.0.1", 0), partial(Files, directory=str(folder / "dist")))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}"
 
 
 def forge(head: str, posted: list[str]) -> str:
@@ -66,7 +122,7 @@ def forge(head: str, posted: list[str]) -> str:
     return serve(answer)
 
 
-def run_action(project: Shop, head: str) -> None:
+def run_action(project: Shop, head: str, release: str) -> None:
     temp, posted = project.outer / "runner", list[str]()
     temp.mkdir()
     event = {"pull_request": {"number": 7, "base": {"ref": "main"}, "head": {"sha": head}}}
@@ -93,7 +149,7 @@ def run_action(project: Shop, head: str) -> None:
         defaults = {key: about.get("default", "") for key, about in action["inputs"].items()}
         values = {
             f"inputs.{k}": v
-            for k, v in (defaults | {"binary": PRISM, "token": "none"} | inputs).items()
+            for k, v in (defaults | {"release": release, "token": "none"} | inputs).items()
         }
         values["steps.plan.outputs.binary"] = outputs.get("binary", "")
         env = {key: values[text.strip("${} ")] for key, text in steps[name]["env"].items()}
@@ -103,7 +159,17 @@ def run_action(project: Shop, head: str) -> None:
         outputs.update(line.split("=", 1) for line in (temp / "output").read_text().splitlines())
         return done.stdout + done.stderr
 
+    step("plan", step="build", release="")
+    assert outputs["from"] == "source"
+    step("plan", step="publish", release="", binary=PRISM)
+    assert (outputs["from"], outputs["binary"]) == ("runner", PRISM)
+    assert "not both" in step("plan", exits=2, step="publish", binary=PRISM)
     step("plan", step="review", model="none")
+    assert outputs["from"] == "release"
+    assert "cannot download" in step("download", exits=2, release=f"{release}/v0")
+    assert "is not the file" in step("download", exits=2, release=f"{release}/damaged")
+    assert not Path(outputs["binary"]).exists()
+    step("download")
     assert "'model'" in step("plan", exits=2, step="review")
     step("fetch")
     assert (outputs["state"], outputs["earlier"]) == ("prism-state-7", "20")
@@ -119,12 +185,12 @@ def run_action(project: Shop, head: str) -> None:
     assert "prism: REJECT" in posted[0]
 
 
-def run_template(project: Shop, head: str) -> None:
+def run_template(project: Shop, head: str, release: str) -> None:
     folder, posted = project.outer / "build", list[str]()
     project.git("clone", "--quiet", "--no-checkout", "--single-branch", ".", str(folder))
     template = yaml.safe_load(TEMPLATE.read_text())
     runner = template["variables"] | {
-        "PATH": f"{Path(PRISM).parent}:{project.env['PATH']}",
+        "PRISM_RELEASE": release,
         "GITLAB_CI": "true",
         "CI_API_V4_URL": forge(head, posted),
         "CI_COMMIT_SHA": head,
@@ -140,7 +206,9 @@ def run_template(project: Shop, head: str) -> None:
             "bash", "-ec", script, exits=(exits,), env=runner | variables, cwd=folder
         ).stderr
 
-    assert "PRISM_MODEL" in job("prism-review", 1)
+    assert "did NOT match" in job("prism-review", 2, PRISM_RELEASE=f"{release}/damaged")
+    in_image = {"PATH": f"{Path(PRISM).parent}:{project.env['PATH']}", "PRISM_RELEASE": ""}
+    assert "PRISM_MODEL" in job("prism-review", 1, **in_image)
     assert "HOSTED_KEY" in job("prism-review", 2, PRISM_MODEL="hosted/any")
     job("prism-review", 0, PRISM_MODEL="none")
     quality = folder / template["prism-review"]["artifacts"]["reports"]["codequality"]
@@ -173,7 +241,8 @@ with shop() as made:
         f'[providers.hosted]\napi = "chat"\nbase-url = "{model}"\nkey-variable = "HOSTED_KEY"\n'
     )
     lint(made)
-    run_action(made, made.git("rev-parse", "HEAD"))
-    run_template(made, made.git("rev-parse", "HEAD"))
+    released = run_release(made)
+    run_action(made, made.git("rev-parse", "HEAD"), released)
+    run_template(made, made.git("rev-parse", "HEAD"), released)
     run_hook(made)
-    print("the Action, the workflow, the GitLab template and the hook are valid and run")
+    print("the Action, the workflows, the GitLab template and the hook are valid and run")

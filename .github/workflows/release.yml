@@ -1,0 +1,82 @@
+# A tag vVERSION makes a draft release: one archive a platform, and SHA256SUMS. Started by hand, it
+# builds and tries the same archives and releases nothing.
+name: release
+
+on:
+  push:
+    tags: ["v[0-9]*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  checks:
+    uses: ./.github/workflows/ci.yml
+
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        # Each is built where it can run. Linux binaries need the glibc of their runner, or newer.
+        include:
+          - { target: x86_64-unknown-linux-gnu, runner: ubuntu-22.04 }
+          - { target: aarch64-unknown-linux-gnu, runner: ubuntu-22.04-arm }
+          - { target: x86_64-apple-darwin, runner: macos-15-intel }
+          - { target: aarch64-apple-darwin, runner: macos-15 }
+          - { target: x86_64-pc-windows-msvc, runner: windows-2025 }
+    runs-on: ${{ matrix.runner }}
+    env:
+      TARGET: ${{ matrix.target }}
+      BINARY: target/${{ matrix.target }}/release/prism${{ contains(matrix.target, 'windows') && '.exe' || '' }}
+      # So that users need no Visual C++ runtime.
+      CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
+      RUSTUP_TOOLCHAIN: 1.95.0
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: cargo build --release --locked --target "$TARGET"
+      - name: Compare the version with the tag
+        if: github.ref_type == 'tag'
+        run: test "$("$BINARY" --version)" = "prism ${GITHUB_REF_NAME#v}"
+      - name: Try
+        run: |
+          source=$PWD
+          cd "$(mktemp -d)"
+          PRISM_HOME=$RUNNER_TEMP/home "$source/tests/interop/install.d/try" "$source/$BINARY"
+      - name: Pack
+        run: python .github/pack.py "$TARGET" "$BINARY" dist
+      - uses: actions/upload-artifact@v6
+        with:
+          name: prism-${{ matrix.target }}
+          path: dist
+          if-no-files-found: error
+
+  # The only job that may write, and it runs none of the code.
+  publish:
+    if: github.event_name == 'push'
+    needs: [checks, build]
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          pattern: prism-*
+          path: dist
+          merge-multiple: true
+      - name: Write the checksums
+        run: cd dist && sha256sum prism-* >SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes dist/*
+        env:
+          GH_REPO: ${{ github.repository }}
+          GH_TOKEN: ${{ github.token }}
