@@ -3,20 +3,20 @@
 use serde_json::json;
 
 use super::archive::ArchiveFlags;
+pub(super) use super::output::Listing;
 use super::{Exit, output};
 use crate::archive::{Fate, Fates, Trend, dismissals};
-use crate::domain::{Dismissal, Finding, PriorReview, Topic, clip, words};
+use crate::domain::{Dismissal, Finding, PriorReview, Topic, clip};
 use crate::error::{Error, Result};
 use crate::subject::{Steering, Workspace};
 
 const LONGEST_TITLE: usize = 80;
 
-words!(Listing { Terminal = "terminal", Json = "json" });
-
 #[derive(clap::Args)]
 pub struct Args {
     /// One topic's reviews and open findings, instead of all topics
     topic: Option<String>,
+    /// How to print the result
     #[arg(long, default_value = "terminal")]
     format: Listing,
     #[command(flatten)]

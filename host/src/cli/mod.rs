@@ -10,6 +10,7 @@ mod doctor;
 mod dry_run;
 mod eval;
 mod flags;
+mod help;
 mod history;
 mod init;
 mod lens;
@@ -25,29 +26,20 @@ mod status;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::help::EXIT_CODES;
 use crate::error::{ErrorKind, Result};
 use crate::home::Home;
 use crate::policy::Policy;
 
-const EXIT_CODES: &str = "\
-Exit codes:
-  0  approve, approve with conditions, or nothing to review
-  1  needs work, reject, or --fail-on met
-  2  bad usage, configuration or input
-  3  incomplete, aborted, or an internal error
-  4  waiting for answers (--exchange)";
-
 /// Reviews a change, a folder or a document through independent, sandboxed lenses.
 #[derive(Parser)]
 #[command(name = "prism", version, after_help = EXIT_CODES, max_term_width = 100)]
+#[command(arg = policy_flag(), mut_subcommands = with_policy_flag)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Tighten the organisation's policy with the one in FILE
-    #[arg(long, global = true, value_name = "FILE", display_order = 1000)]
-    policy: Vec<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -66,13 +58,13 @@ enum Command {
 
     /// Show how topics and their findings developed
     History(history::Args),
-    /// Show one finding
+    /// Show one finding of a saved review
     Show(show::Args),
-    /// Set a finding aside, with a reason
+    /// Stop a finding from counting, with a reason
     Dismiss(dismiss::Args),
     /// Dismiss all that a codebase has now, so that it starts green
     Baseline(Box<baseline::Args>),
-    /// Look after saved reviews
+    /// Prune old reviews from the archive
     #[command(subcommand)]
     Archive(archive::Command),
 
@@ -95,6 +87,28 @@ enum Command {
     Eval(Box<eval::Args>),
 }
 
+/// `--policy`, which every command takes. As a global flag of clap's, one after a command's name
+/// would replace one before it, and so drop a policy.
+fn policy_flag() -> Arg {
+    Arg::new("policy")
+        .long("policy")
+        .value_name("FILE")
+        .value_parser(clap::value_parser!(PathBuf))
+        .action(ArgAction::Append)
+        .help("Tighten the organisation's policy with the one in FILE")
+        .help_heading(None)
+        .display_order(900)
+}
+
+fn with_policy_flag(command: clap::Command) -> clap::Command {
+    command.arg(policy_flag()).mut_subcommands(with_policy_flag)
+}
+
+fn policy_files(matches: &ArgMatches) -> Vec<PathBuf> {
+    let levels = std::iter::successors(Some(matches), |level| Some(level.subcommand()?.1));
+    levels.filter_map(|level| level.get_many("policy")).flatten().cloned().collect()
+}
+
 /// How a command ended, as its exit code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Exit {
@@ -106,9 +120,11 @@ enum Exit {
 }
 
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = help::grouped(Cli::command()).get_matches();
+    let policies = policy_files(&matches);
+    let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     // The panic hook has said what happened; the exit code must not look like a verdict.
-    let exit = match std::panic::catch_unwind(|| dispatch(cli)) {
+    let exit = match std::panic::catch_unwind(|| dispatch(command, &policies)) {
         Ok(Ok(exit)) => exit,
         Err(_) => Exit::Incomplete,
         Ok(Err(error)) => {
@@ -123,8 +139,8 @@ pub fn run() -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-fn dispatch(Cli { command, policy }: Cli) -> Result<Exit> {
-    let home = &Home::locate(Policy::load(&policy)?)?;
+fn dispatch(command: Command, policies: &[PathBuf]) -> Result<Exit> {
+    let home = &Home::locate(Policy::load(policies)?)?;
     match command {
         Command::Review(args) => review::run(home, *args),
         Command::Protocol(command) => protocol::run(home, *command),

@@ -5,8 +5,14 @@ use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 
+use crate::domain::words;
 use crate::error::{Error, ErrorKind, Result};
 use crate::report::inert;
+
+words!(
+    /// The `--format` of a result that is not a report.
+    Listing { Terminal = "terminal", Json = "json" }
+);
 
 /// Prints text that is inert already. Colour is kept only on a terminal, and a closed pipe is no error.
 pub fn styled(text: &str) -> Result<()> {

@@ -1,10 +1,12 @@
 //! `prism show`.
 
+use serde_json::json;
+
 use super::archive::ArchiveFlags;
-use super::history::Listing;
+use super::output::Listing;
 use super::{Exit, output};
 use crate::archive::dismissals;
-use crate::domain::{Dismissed, one_line};
+use crate::domain::{Dismissed, State, one_line};
 use crate::error::Result;
 use crate::report::terminal;
 use crate::subject::{Steering, Workspace};
@@ -12,7 +14,9 @@ use crate::subject::{Steering, Workspace};
 #[derive(clap::Args)]
 pub struct Args {
     /// A finding's id, or the start of it
+    #[arg(value_name = "FINDING-ID")]
     id: String,
+    /// How to print the result
     #[arg(long, default_value = "terminal")]
     format: Listing,
     #[command(flatten)]
@@ -31,7 +35,7 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     dismissals::restate(&mut finding, &records);
     match args.format {
-        Listing::Json => output::json(&finding)?,
+        Listing::Json => output::json(&json!({"format": 1, "topic": topic, "finding": finding}))?,
         Listing::Terminal if finding.authors.is_empty() => output::print(&format!(
             "{}: {}\nIt is {}, from a Markdown-only review of the topic {topic}, and never counts.",
             finding.id,
@@ -47,10 +51,16 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 fn show_record(record: &Dismissed, format: Listing) -> Result<()> {
-    let Dismissed { id, title, dismissal, cited, .. } = record;
+    let Dismissed { id, title, dismissal, class, cited, .. } = record;
     let on = dismissal.on.map(|date| format!(" on {date}")).unwrap_or_default();
     match format {
-        Listing::Json => output::json(record),
+        Listing::Json => {
+            let mut finding = json!(cited);
+            (finding["id"], finding["title"]) = (json!(id), json!(title));
+            (finding["class"], finding["state"]) = (json!(class), json!(State::Dismissed));
+            finding["dismissal"] = json!(dismissal);
+            output::json(&json!({"format": 1, "topic": null, "finding": finding}))
+        }
         Listing::Terminal => output::print(&format!(
             "{id}: {}\n  {}: {}\n  dismissed by {}{on}: {}",
             one_line(title, 200),

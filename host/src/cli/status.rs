@@ -17,7 +17,7 @@ pub struct Args {
     /// Show each change until the runs have ended
     #[arg(long)]
     watch: bool,
-    /// Show every step of each leg
+    /// Show each request, retry and tool call
     #[arg(long)]
     trace: bool,
 }
@@ -124,7 +124,7 @@ fn show(run: &Run, trace: bool) -> Result<()> {
         )?;
     }
     rounds.iter().try_for_each(|round| output::print(round))?;
-    if trace {
+    if trace && !legs.is_empty() {
         let steps = run
             .steps()
             .into_iter()

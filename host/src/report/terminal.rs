@@ -1,5 +1,7 @@
 //! The short view: counted findings in their code, then the verdict and what it leaves open.
 
+use std::collections::HashSet;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
@@ -61,8 +63,8 @@ pub(super) fn render(report: &Report) -> String {
             format!("'{}'", patch.file.replace('\'', r"'\''"))
         };
         text.push_str(&format!(
-            "  {dim}{:<12}{dim:#}git apply {}\n",
-            "At the root",
+            "  {dim}{:<12}{dim:#}git apply {}  {dim}# at the repository's root{dim:#}\n",
+            "To apply",
             inert::line(&file)
         ));
     }
@@ -82,7 +84,7 @@ fn diff(diff: &str) -> String {
     rows.collect::<String>() + "\n"
 }
 
-fn summary(report: &Report, counted: usize) -> [(&'static str, Vec<String>); 13] {
+fn summary(report: &Report, counted: usize) -> [(&'static str, Vec<String>); 14] {
     let findings =
         |test: fn(&Finding) -> bool| report.findings.iter().filter(move |finding| test(finding));
     let titled = |finding: &Finding| format!("{}: {}", finding.at, finding.title);
@@ -98,9 +100,14 @@ fn summary(report: &Report, counted: usize) -> [(&'static str, Vec<String>); 13]
     let dissent = dissenters.first().and_then(|first| {
         Some(format!("{} voted {}", wording::names(dissenters.iter().copied()), first.vote?))
     });
+    let reviewed: HashSet<_> = report.coverage.reviewed.iter().map(String::as_str).collect();
+    // An earlier finding's quote cannot be looked for in a file that this review did not read.
+    let (elsewhere, unverified): (Vec<_>, Vec<_>) = findings(|f| f.state.is_open() && f.tier == 3)
+        .partition(|f| f.state != State::New && !reviewed.contains(f.at.path.as_str()));
     let uncounted = [
         (findings(|f| f.state.is_open() && f.pre_existing && f.tier < 3).count(), "pre-existing"),
-        (findings(|f| f.state.is_open() && f.tier == 3).count(), "unverified"),
+        (unverified.len(), "unverified"),
+        (elsewhere.len(), "still open outside this subject"),
         (
             findings(|f| f.state.is_open() && !f.counted && !f.pre_existing && f.tier < 3).count(),
             "of lenses that did not run",
@@ -118,6 +125,10 @@ fn summary(report: &Report, counted: usize) -> [(&'static str, Vec<String>); 13]
             None => failures.push((&lens.reason, vec![&lens.name])),
         }
     }
+    let left_out = report
+        .lenses
+        .iter()
+        .filter(|lens| !report.complete && lens.required && lens.status == LensStatus::Skipped);
     let mut skipped: Vec<_> = report.coverage.skipped.iter().collect();
     skipped.sort_by_key(|file| !file.unreviewed);
     let (files, lenses) = (count(report.coverage.reviewed.len(), "file"), count(ran, "lens"));
@@ -156,6 +167,7 @@ fn summary(report: &Report, counted: usize) -> [(&'static str, Vec<String>); 13]
                 .map(|(reason, names)| format!("{}: {reason}", names.join(", ")))
                 .collect(),
         ),
+        ("Left out", left_out.map(|lens| format!("{}: {}", lens.name, lens.reason)).collect()),
         (
             "Not covered",
             skipped.iter().map(|file| format!("{} ({})", file.path, file.reason)).collect(),

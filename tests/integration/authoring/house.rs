@@ -52,8 +52,9 @@ fn a_model_is_asked_its_questions_but_not_for_patterns_alone() {
 fn it_has_one_digest_however_it_is_saved_or_packed() {
     let project = Project::new();
     let text = format!("{HEAD}{}", banned());
-    let digest =
-        || project.prism(&["lens", "show", "house", "--format", "json"]).json["digest"].clone();
+    let digest = || {
+        project.prism(&["lens", "show", "house", "--format", "json"]).json["lens"]["digest"].clone()
+    };
     project.write(".prism/lenses/house.toml", &text);
     let plain = digest();
     let packed = project.prism(&["lens", "pack", ".prism/lenses/house.toml"]);

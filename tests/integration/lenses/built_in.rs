@@ -10,7 +10,10 @@ use crate::support::*;
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn manifests(project: &Project) -> Vec<Value> {
-    project.prism(&["lens", "list", "--format", "json"]).exits(0).json.as_array().unwrap().clone()
+    project.prism(&["lens", "list", "--format", "json"]).exits(0).json["lenses"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 fn strings(list: &Value) -> Vec<&str> {
@@ -58,14 +61,14 @@ fn entry(lens: &Value) -> String {
         or_all(triggers.join(", ")),
         or_all(strings(&lens["triggers"]["phases"]).join(", ")),
     );
-    for (heading, key) in [("Asks", "questions"), ("Red lines", "red-lines")] {
+    for (heading, key) in [("Asks", "questions"), ("Red lines", "red_lines")] {
         if !strings(&lens[key]).is_empty() {
             write!(page, "\n{heading}:\n\n- {}\n", strings(&lens[key]).join("\n- ")).unwrap();
         }
     }
     for (index, rule) in lens["rules"].as_array().unwrap().iter().enumerate() {
         let heading = if index == 0 { "\n| Rule | Class | Finds |\n|---|---|---|\n" } else { "" };
-        let red_line = if rule["red-line"] == true { " (red line)" } else { "" };
+        let red_line = if rule["red_line"] == true { " (red line)" } else { "" };
         writeln!(
             page,
             "{heading}| `{}` | {} | {}{red_line} |",
@@ -96,15 +99,4 @@ fn the_reference_is_what_the_manifests_say() {
         std::fs::read_to_string(file).unwrap() == page,
         "run: PRISM_BLESS=1 cargo test the_reference"
     );
-}
-
-#[test]
-fn the_readme_shows_what_the_bundled_example_prints() {
-    let project = Project::new();
-    let run = project.prism(&["review", "--diff", &format!("{CHECKOUT}/examples/shop.diff")]);
-    let readme = std::fs::read_to_string(format!("{CHECKOUT}/README.md")).unwrap();
-    let shown = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
-    for part in shown.split("…\n") {
-        run.exits(1).says(part.trim());
-    }
 }

@@ -34,7 +34,8 @@ fn show_takes_the_start_of_an_id_and_works_from_a_subfolder() {
     let mut command = project.command(&["show", &id[..5]]);
     let run = Run::from(command.current_dir(project.root.join("shop")).output().unwrap());
     run.exits(0).says("def fetch(url):").says(UNVERIFIED_TLS).says("security/tls-unverified");
-    assert_eq!(project.prism(&["show", &id, "--format=json"]).json, report["findings"][0]);
+    let shown = json!({"format": 1, "topic": "main", "finding": report["findings"][0]});
+    assert_eq!(project.prism(&["show", &id, "--format=json"]).json, shown);
 
     let numbered = |id: &str| with(report["findings"][0].clone(), json!({"id": id}));
     report["findings"] = json!([numbered("abc000000000"), numbered("abc111111111")]);

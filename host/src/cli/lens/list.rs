@@ -1,9 +1,9 @@
 //! `prism lens list`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::catalog::{Catalog, Lens, Origin};
-use crate::cli::history::Listing;
+use crate::cli::output::Listing;
 use crate::cli::{Exit, output};
 use crate::error::Result;
 use crate::home::Home;
@@ -11,6 +11,7 @@ use crate::subject::{Steering, Workspace};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// How to print the result
     #[arg(long, default_value = "terminal")]
     format: Listing,
 }
@@ -19,11 +20,38 @@ pub(super) fn catalog(home: &Home) -> Result<Catalog> {
     Catalog::open(home, &Steering::of_workspace(&Workspace::current()?)?)
 }
 
-pub(super) fn as_json(lens: &Lens) -> serde_json::Value {
-    let mut described = json!(lens.manifest);
-    (described["digest"], described["grants"]) = (json!(lens.digest), json!(lens.grants));
-    described["built-in"] = json!(lens.origin == Origin::BuiltIn);
-    described
+/// Written out here, so that the manifest's own types can change without breaking a reader.
+pub(super) fn as_json(lens: &Lens) -> Value {
+    let manifest = &lens.manifest;
+    let rules = manifest.rules.iter().map(|rule| {
+        json!({"id": rule.id, "class": rule.class, "description": rule.description,
+               "red_line": rule.red_line})
+    });
+    json!({
+        "name": manifest.name,
+        "version": manifest.version,
+        "description": manifest.description,
+        "license": manifest.license,
+        "publisher": manifest.publisher,
+        "origin": origin(lens),
+        "digest": lens.digest,
+        "tier": manifest.tier,
+        "blind": manifest.blind,
+        "triggers": manifest.triggers,
+        "asks": manifest.asks,
+        "grants": lens.grants,
+        "questions": manifest.questions,
+        "red_lines": manifest.red_lines,
+        "rules": rules.collect::<Vec<_>>(),
+    })
+}
+
+fn origin(lens: &Lens) -> &'static str {
+    match lens.origin {
+        Origin::BuiltIn => "built-in",
+        Origin::Installed | Origin::Trial => "installed",
+        Origin::House => "house",
+    }
 }
 
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
@@ -32,8 +60,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         let marks = [
             (lens.grants.veto, "veto"),
             (lens.manifest.blind, "blind"),
-            (lens.origin == Origin::Installed, "installed"),
-            (lens.origin == Origin::House, "house"),
+            (lens.origin != Origin::BuiltIn, origin(lens)),
         ];
         let marks: Vec<_> =
             marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
@@ -46,10 +73,11 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     };
     match args.format {
         Listing::Json => {
-            output::json(&catalog.lenses().map(|lens| as_json(lens)).collect::<Vec<_>>())?
+            let lenses: Vec<_> = catalog.lenses().map(|lens| as_json(lens)).collect();
+            output::json(&json!({"format": 1, "lenses": lenses}))?
         }
         Listing::Terminal => output::table(
-            ["Lens", "", "Rules", "Description"],
+            ["Lens", "Notes", "Rules", "Description"],
             catalog.lenses().map(|lens| row(lens)),
         )?,
     }

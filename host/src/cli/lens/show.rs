@@ -1,8 +1,10 @@
 //! `prism lens show`, which reads the manifest and runs no lens code.
 
+use serde_json::json;
+
 use super::list;
 use crate::catalog::{Lens, Power, Powers};
-use crate::cli::history::Listing;
+use crate::cli::output::Listing;
 use crate::cli::{Exit, output};
 use crate::domain::one_line;
 use crate::error::Result;
@@ -10,7 +12,9 @@ use crate::home::Home;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A lens that `prism lens list` names
     name: String,
+    /// How to print the result
     #[arg(long, default_value = "terminal")]
     format: Listing,
 }
@@ -19,7 +23,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let catalog = list::catalog(home)?;
     let lens = catalog.get(&args.name)?;
     match args.format {
-        Listing::Json => output::json(&list::as_json(lens))?,
+        Listing::Json => output::json(&json!({"format": 1, "lens": list::as_json(lens)}))?,
         Listing::Terminal => output::print(&page(&[
             headline(lens),
             facts(lens, &[]),

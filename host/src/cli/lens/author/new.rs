@@ -8,6 +8,7 @@ use crate::error::Result;
 pub struct Args {
     /// The name of the lens and of its folder: a-z, 0-9 and -
     name: String,
+    /// What to write it in
     #[arg(long, default_value = "rules")]
     lang: Language,
 }

@@ -19,7 +19,7 @@ pub struct Args {
     /// Pack this component or core module, from any toolchain, instead of building one
     #[arg(long, value_name = "FILE")]
     component: Option<PathBuf>,
-    /// [default: NAME.wasm in the lens's folder]
+    /// Write the packed lens to FILE [default: NAME.wasm in the lens's folder]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
 }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::authoring::{Bench, Draft, Trial, case_paths, subject_of_case};
-use crate::catalog::{Catalog, Lens};
+use crate::catalog::Lens;
 use crate::cli::flags::SubjectFlags;
-use crate::cli::history::Listing;
+use crate::cli::lens::list;
+use crate::cli::output::Listing;
 use crate::cli::{Exit, output};
 use crate::config::{Layers, Tuning};
 use crate::domain::count;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::sandbox::CheckFinding;
 use crate::subject::{Raw, Selection, Snapshot, Steering, Workspace};
@@ -31,6 +32,7 @@ pub struct Args {
     /// What the change is for
     #[arg(long, value_name = "TEXT")]
     intent: Option<String>,
+    /// How to print the result
     #[arg(long, default_value = "terminal")]
     format: Listing,
     #[command(flatten)]
@@ -46,16 +48,22 @@ fn setting(written: &str) -> Result<(String, Value), &'static str> {
 type Subject = (String, Arc<Snapshot>, Tuning);
 
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
-    let (workspace, selection) = args.subject.select()?;
-    let (lens, cases) = find(home, &workspace, args.lens.as_deref().unwrap_or(Path::new(".")))?;
-    let subjects = match (&selection, cases) {
-        (Selection::Uncommitted, Some(cases)) if args.lens.is_none() => {
+    let (lens, cases) = find(home, args.lens.as_deref())?;
+    let subjects = match cases {
+        // Even in CI, where a review's default is the pull request.
+        Some(cases) if args.lens.is_none() && args.subject.is_default() => {
             of_cases(&case_paths(&cases)?)?
         }
-        (Selection::Paths(paths), Some(cases)) if paths.iter().all(|p| is_in(p, &cases)) => {
-            of_cases(paths)?
-        }
-        _ => vec![of_workspace(home, &workspace, &selection, args.subject.config_from(), &lens)?],
+        cases => match (args.subject.select()?, cases) {
+            ((_, Selection::Paths(paths)), Some(cases))
+                if paths.iter().all(|p| is_in(p, &cases)) =>
+            {
+                of_cases(&paths)?
+            }
+            ((workspace, selection), _) => {
+                vec![of_workspace(home, &workspace, &selection, args.subject.config_from(), &lens)?]
+            }
+        },
     };
     let bench = Bench::new(home, lens)?;
     let try_on = |(name, snapshot, mut tuning): Subject| {
@@ -78,12 +86,16 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
 }
 
 /// The lens, and the folder of its cases if it has one.
-fn find(home: &Home, workspace: &Workspace, named: &Path) -> Result<(Arc<Lens>, Option<PathBuf>)> {
+fn find(home: &Home, named: Option<&Path>) -> Result<(Arc<Lens>, Option<PathBuf>)> {
+    let here = Some(Path::new(".")).filter(|here| here.join("lens.toml").exists());
+    let named = named.or(here).ok_or_else(|| {
+        Error::input("this folder is not a lens: lens.toml does not exist")
+            .help("name one with --lens, or start one with `prism lens new NAME`")
+    })?;
     // A folder that merely shares a lens's name, as `security/` may, is not that lens.
     let name = named.to_str().filter(|name| crate::catalog::is_name(name));
     if let Some(name) = name.filter(|_| !named.join("lens.toml").is_file()) {
-        let catalog = Catalog::open(home, &Steering::of_workspace(workspace)?)?;
-        return Ok((catalog.get(name)?.clone(), None));
+        return Ok((list::catalog(home)?.get(name)?.clone(), None));
     }
     if named.extension().is_some_and(|extension| extension == "wasm") {
         return Ok((Lens::on_trial(named)?.into(), None));
