@@ -1,10 +1,11 @@
-//! Where the user's configuration, cache and state live, and the policy over them.
+//! Where the user's configuration, cache and state live, the policy over them, and the audit log.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use etcetera::BaseStrategy;
 
+use crate::audit::Audit;
 use crate::error::{Error, Result};
 use crate::policy::Policy;
 
@@ -15,30 +16,36 @@ pub struct Home {
     pub cache: PathBuf,
     pub state: PathBuf,
     pub policy: Arc<Policy>,
+    pub audit: Arc<Audit>,
 }
 
 impl Home {
     /// The platform's usual folders, or three folders under `PRISM_HOME`.
     pub fn locate(policy: Policy) -> Result<Home> {
-        let policy = Arc::new(policy);
-        if let Some(root) = variable("PRISM_HOME") {
-            let root = std::path::absolute(&root).unwrap_or_else(|_| root.into());
-            return Ok(Home {
-                cache: root.join("cache"),
-                state: root.join("state"),
-                config: root,
-                policy,
-            });
-        }
-        let base = etcetera::choose_base_strategy().map_err(|cause| {
-            Error::input(cause).help("set PRISM_HOME to a folder that prism may write to")
-        })?;
-        Ok(Home {
-            config: base.config_dir().join("prism"),
-            cache: base.cache_dir().join("prism"),
-            state: base.state_dir().unwrap_or_else(|| base.data_dir()).join("prism"),
-            policy,
-        })
+        let (config, cache, state) = match variable("PRISM_HOME") {
+            Some(root) => {
+                let root = std::path::absolute(&root).unwrap_or_else(|_| root.into());
+                (root.clone(), root.join("cache"), root.join("state"))
+            }
+            None => {
+                let base = etcetera::choose_base_strategy().map_err(|cause| {
+                    Error::input(cause).help("set PRISM_HOME to a folder that prism may write to")
+                })?;
+                let state = base.state_dir().unwrap_or_else(|| base.data_dir());
+                (
+                    base.config_dir().join("prism"),
+                    base.cache_dir().join("prism"),
+                    state.join("prism"),
+                )
+            }
+        };
+        let audit = Arc::new(Audit::new(&state, &policy));
+        Ok(Home { config, cache, state, policy: Arc::new(policy), audit })
+    }
+
+    /// For one run of a long-lived process: its records get a run id of their own, and name `client`.
+    pub fn for_client(&self, client: &str) -> Home {
+        Home { audit: Arc::new(self.audit.for_client(client)), ..self.clone() }
     }
 
     pub fn config_file(&self) -> PathBuf {

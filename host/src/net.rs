@@ -1,34 +1,62 @@
 //! The one way out to the network.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::header::{ACCEPT, LOCATION};
 use reqwest::{Certificate, Client, Request, Response, Url, redirect};
 
+use crate::audit::{Audit, Contents, Event, Purpose, Way};
 use crate::config::Config;
+use crate::domain::Digest;
 use crate::error::{Error, Result};
-use crate::home::variable;
+use crate::home::{Home, variable};
+use crate::policy::Policy;
 
 const MOST_REDIRECTS: usize = 5;
 
-/// Every outgoing request passes here, so that proxies and a private certificate authority are
-/// set up once for all clients. It follows no redirect by itself.
+/// Every outgoing request passes here: the policy admits it and the audit log records it before
+/// it is sent. `clippy.toml` forbids any other client. It follows no redirect by itself.
 pub struct Egress {
+    purpose: Purpose,
+    policy: Arc<Policy>,
+    pub audit: Arc<Audit>,
     ca_file: Option<PathBuf>,
     /// Made on first use: a review without a model opens nothing.
     client: OnceLock<Result<Client>>,
 }
 
 impl Egress {
-    pub fn new(config: &Config) -> Egress {
-        Egress { ca_file: config.ca_file.clone(), client: OnceLock::new() }
+    pub fn new(home: &Home, config: &Config, purpose: Purpose) -> Egress {
+        Egress {
+            purpose,
+            policy: home.policy.clone(),
+            audit: home.audit.clone(),
+            ca_file: config.ca_file.clone(),
+            client: OnceLock::new(),
+        }
     }
 
-    /// Fails now, rather than at the first request, if the settings are unusable.
-    pub fn prepare(&self) -> Result<()> {
+    /// Fails now, rather than at the first request, if `url` is forbidden or the settings are unusable.
+    pub fn prepare(&self, url: &Url) -> Result<()> {
+        self.admit(url)?;
         self.client().map(drop)
+    }
+
+    fn admit(&self, url: &Url) -> Result<()> {
+        let admitted = match self.purpose {
+            Purpose::Registry => self.policy.admit_registry(url),
+            _ => self.policy.admit_endpoint(url),
+        };
+        admitted.inspect_err(|error| self.audit.refused(error))
+    }
+
+    /// Records what is about to leave. A command or an exchange file is a way out too.
+    pub fn record(&self, way: Way, body: &[u8], contents: Contents) -> Result<()> {
+        let (purpose, bytes, body) = (self.purpose, body.len(), Digest::of(body));
+        self.audit.record(Event::Request { purpose, way, bytes, body, contents })
     }
 
     fn client(&self) -> Result<&Client> {
@@ -37,7 +65,22 @@ impl Egress {
 
     /// An [`ErrorKind::Aborted`](crate::error::ErrorKind) is a fault on the way, which may pass.
     pub async fn send(&self, request: Request) -> Result<Response> {
-        let place = origin(request.url());
+        self.send_with(request, Contents::default()).await
+    }
+
+    /// [`Egress::send`], for a request whose sender can tell the log what it holds.
+    pub async fn send_with(&self, request: Request, contents: Contents<'_>) -> Result<Response> {
+        let (url, place) = (request.url(), origin(request.url()));
+        self.prepare(url)?;
+        // Only a forge's paths are of prism's own making. Any other may hold a secret.
+        let path = if self.purpose == Purpose::Forge { url.path() } else { "" };
+        let way = Way::Http {
+            method: request.method().as_str(),
+            destination: &format!("{place}{path}"),
+            proxy: proxy(url),
+        };
+        let body = request.body().map(|body| body.as_bytes().expect("no body is streamed"));
+        self.record(way, body.unwrap_or_default(), contents)?;
         self.client()?.execute(request).await.map_err(|cause| {
             let cause = root_cause(&cause);
             let error =
@@ -88,18 +131,34 @@ impl Egress {
 }
 
 /// The whole body, unless it is larger than `most` bytes.
-pub async fn body(mut response: Response, most: usize) -> Result<Vec<u8>> {
+pub async fn body(response: Response, most: usize) -> Result<Vec<u8>> {
+    watched_body(response, most, |_| {}).await
+}
+
+/// [`body`], showing each piece to `watch` as it arrives.
+pub async fn watched_body(
+    mut response: Response,
+    most: usize,
+    mut watch: impl FnMut(&[u8]),
+) -> Result<Vec<u8>> {
     let (place, mut bytes) = (origin(response.url()), Vec::new());
     let broke = |cause: reqwest::Error| {
         Error::aborted(format!("the connection to {place} broke: {}", root_cause(&cause)))
     };
     while let Some(chunk) = response.chunk().await.map_err(broke)? {
+        watch(&chunk);
         bytes.extend_from_slice(&chunk);
         if bytes.len() > most {
             return Err(Error::input(format!("{place} sent more than {} KiB", most >> 10)));
         }
     }
     Ok(bytes)
+}
+
+/// The proxy that the client will choose for `url`, without its login.
+fn proxy(url: &Url) -> Option<String> {
+    let proxy = Matcher::from_system().intercept(&origin(url).parse().ok()?)?;
+    Some(proxy.uri().to_string().trim_end_matches('/').to_owned())
 }
 
 /// A proxy's fault looks like the server's, so the error says that there may be one.
@@ -119,6 +178,7 @@ fn client(ca_file: Option<&Path>) -> Result<Client> {
         reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc"
     )]
     let _ = rustls::crypto::ring::default_provider().install_default();
+    #[expect(clippy::disallowed_methods, reason = "this is the one client")]
     let builder = Client::builder()
         .user_agent(concat!("prism/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::Policy::none())
@@ -143,6 +203,6 @@ pub fn origin(url: &Url) -> String {
     url.origin().ascii_serialization()
 }
 
-pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
 }

@@ -1,6 +1,7 @@
 //! `--max-cost` and `--max-tokens`, checked before each call.
 
 use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
 
 use tokio::sync::Notify;
 
@@ -59,6 +60,16 @@ impl Tokens {
     }
 }
 
+/// A budget that outlives a run, such as that of a token of `prism serve`.
+pub trait Allowance: Send + Sync {
+    /// Books the most that one call can use. `None` while other calls hold the room, and the name
+    /// of the limit once it is spent.
+    fn book(&self, worst: Usage) -> Result<Option<Settle>, String>;
+}
+
+/// Takes what a booked call really used.
+pub type Settle = Box<dyn FnOnce(Usage) + Send + Sync>;
+
 pub(super) struct Budget {
     max_cost: Option<f64>,
     max_tokens: Option<u64>,
@@ -90,6 +101,7 @@ pub(super) struct Reservation<'a> {
     /// What earlier attempts used and the ledger holds besides.
     booked: Tokens,
     pub used: Tokens,
+    settle: Option<Settle>,
 }
 
 impl Budget {
@@ -135,6 +147,7 @@ impl Budget {
                         worst,
                         booked: Tokens::default(),
                         used: Tokens::default(),
+                        settle: None,
                     });
                 }
                 if ledger.under_way == 0 {
@@ -173,6 +186,18 @@ impl Reservation<'_> {
         self.worst.output
     }
 
+    /// Waits until `allowance` has room too. Other processes may hold it, so it is polled.
+    pub async fn draw_on(&mut self, allowance: &dyn Allowance) -> Result<(), Failure> {
+        loop {
+            let worst = self.worst.usage(self.price.as_ref());
+            self.settle = allowance.book(worst).map_err(Failure::Budget)?;
+            if self.settle.is_some() {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    }
+
     /// Makes room for another attempt, if the last one used some.
     pub fn renew(&mut self) -> Result<(), Failure> {
         if self.used == self.booked {
@@ -190,6 +215,9 @@ impl Reservation<'_> {
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
+        if let Some(settle) = self.settle.take() {
+            settle(self.used.usage(self.price.as_ref()));
+        }
         let mut ledger = self.budget.ledger();
         ledger.rebook(self.booked, self.used, self.price);
         ledger.rebook(self.worst, Tokens::default(), self.price);

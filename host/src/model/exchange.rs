@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
 
 use super::{Failure, LARGEST_RESPONSE};
+use crate::audit::Way;
 use crate::config::ModelId;
 use crate::domain::{Digest, Topic, count};
 use crate::error::Error;
@@ -33,12 +34,13 @@ impl Exchange {
         self.pending.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
     }
 
-    /// The answer to `prompt`; without one, its request file is written.
+    /// The answer to `prompt`; without one, its request file is written, once `record` has noted it.
     pub(super) fn answer(
         &self,
         leg: &str,
         model: &ModelId,
         prompt: &str,
+        record: impl Fn(Way, &str) -> Result<(), Failure>,
     ) -> Result<String, Failure> {
         let stem = format!(
             "{}-{}",
@@ -69,7 +71,10 @@ impl Exchange {
             answer = answer,
             meant_for = meant_for
         );
-        files::replace(&request, format!("{header}\n{prompt}").as_bytes())
+        let text = format!("{header}\n{prompt}");
+        let place = std::path::absolute(&request).unwrap_or_else(|_| request.clone());
+        record(Way::Exchange { destination: &place.to_string_lossy() }, &text)?;
+        files::replace(&request, text.as_bytes())
             .map_err(|cause| Failure::Fatal(Error::file("write", &request, cause).message))?;
         self.pending().insert(request);
         Err(Failure::Waiting)

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::sync::{Semaphore, SetOnce};
 use tokio::time::Instant;
 
-use super::budget::{Budget, Reservation};
+use super::budget::{Allowance, Budget, Reservation};
 use super::cache::{self, AnswerCache};
 use super::conversation::Leg;
 use super::priming::{Hold, Priming};
@@ -17,6 +17,7 @@ use super::wire::Call;
 use super::{
     Exchange, Failure, Provider, Reply, Request, Tokens, command, estimate_tokens, http, transcript,
 };
+use crate::audit::{Contents, Event, Way};
 use crate::config::{Config, ModelId, Price};
 use crate::domain::{Digest, Usage};
 use crate::error::{Error, Result};
@@ -27,9 +28,10 @@ use crate::progress::Progress;
 pub struct Gateway {
     providers: BTreeMap<ModelId, Provider>,
     prices: BTreeMap<ModelId, Price>,
-    egress: Arc<Egress>,
+    egress: Egress,
     exchange: Option<Exchange>,
     budget: Budget,
+    pub allowance: Option<Arc<dyn Allowance>>,
     slots: Semaphore,
     provider_slots: HashMap<String, Semaphore>,
     priming: Priming,
@@ -45,7 +47,7 @@ impl Gateway {
     /// Fails if a model that `config` names is unusable. `answers` is the answer cache's folder.
     pub fn new(
         config: &Config,
-        egress: &Arc<Egress>,
+        egress: Egress,
         progress: &Arc<Progress>,
         exchange: Option<Exchange>,
         answers: Option<PathBuf>,
@@ -58,8 +60,8 @@ impl Gateway {
                 return Err(Error::input(format!("--max-cost needs the price of {model}, which is unknown"))
                     .help(format!("set `input` and `output` under [prices.\"{model}\"] in your config.toml, or use --max-tokens")));
             }
-            if matches!(provider.route, Route::Http(_)) {
-                egress.prepare()?;
+            if let Route::Http(endpoint) = &provider.route {
+                egress.prepare(&endpoint.url)?;
             }
             provider_slots.extend(
                 provider
@@ -73,11 +75,12 @@ impl Gateway {
             providers,
             provider_slots,
             prices: config.prices.clone(),
-            egress: egress.clone(),
+            egress,
             // Exchange answers are read afresh, so that their author can correct them.
             cache: AnswerCache(answers.filter(|_| exchange.is_none())),
             exchange,
             budget: Budget::new(config),
+            allowance: None,
             slots: Semaphore::new(config.concurrency),
             priming: Priming::default(),
             usage: Mutex::default(),
@@ -127,6 +130,7 @@ impl Gateway {
         );
         leg.keys.push(key.clone());
         if let Some(reply) = self.cache.get(&key) {
+            self.note_reuse(leg, request, &reply.text)?;
             self.progress.trace(&leg.name, "answered from the cache".into());
             self.record(leg, Usage { reused_answers: 1, ..Usage::default() });
             return Ok(reply);
@@ -169,6 +173,9 @@ impl Gateway {
         let price = self.prices.get(&leg.model).copied();
         let mut reservation =
             self.budget.reserve(input, provider.output_tokens.min(room), price).await?;
+        if let Some(allowance) = &self.allowance {
+            reservation.draw_on(&**allowance).await?;
+        }
 
         self.progress.trace(
             &leg.name,
@@ -202,21 +209,25 @@ impl Gateway {
         reservation: &mut Reservation<'_>,
         hold: Option<Hold>,
     ) -> Result<Reply, Failure> {
+        let contents = contents(leg, request);
+        let record = |way: Way, text: &str| {
+            self.egress.record(way, text.as_bytes(), contents).map_err(Failure::fatal)
+        };
         let endpoint = match (&provider.route, &self.exchange) {
             (Route::Http(endpoint), _) => endpoint,
             (Route::Command(words), _) => {
-                return Ok(transcript::reply(
-                    &command::run(words, &request.transcript()).await?,
-                    leg.model.name(),
-                ));
+                let prompt = request.transcript();
+                record(Way::Command { destination: &words[0] }, &prompt)?;
+                let answer = command::run(words, &prompt).await?;
+                return Ok(transcript::reply(&answer, leg.model.name()));
             }
             (Route::Exchange, exchange) => {
                 let exchange =
                     exchange.as_ref().expect("the route was chosen because there is one");
-                return Ok(transcript::reply(
-                    &exchange.answer(&leg.name, &leg.model, &request.transcript())?,
-                    leg.model.name(),
-                ));
+                let answer =
+                    exchange.answer(&leg.name, &leg.model, &request.transcript(), record)?;
+                self.note_reuse(leg, request, &answer)?;
+                return Ok(transcript::reply(&answer, leg.model.name()));
             }
         };
         let call = Call {
@@ -233,7 +244,8 @@ impl Gateway {
                 drop(hold.take());
                 self.progress.heard(&leg.name);
             };
-            let outcome = http::attempt(&self.egress, endpoint, &call, &mut used, heard).await;
+            let outcome =
+                http::attempt(&self.egress, endpoint, &call, contents, &mut used, heard).await;
             // A reply that broke off is paid for too, though nobody counted it.
             if begun && used == Tokens::default() {
                 used = Tokens::estimated(request, outcome.as_ref().ok());
@@ -255,8 +267,17 @@ impl Gateway {
         }
     }
 
+    fn note_reuse(&self, leg: &Leg, request: &Request, answer: &str) -> Result<(), Failure> {
+        let event = Event::Reuse { answer: Digest::of(answer), contents: contents(leg, request) };
+        self.egress.audit.record(event).map_err(Failure::fatal)
+    }
+
     fn record(&self, leg: &mut Leg, usage: Usage) {
         leg.usage += usage;
         *self.usage.lock().unwrap_or_else(|poisoned| poisoned.into_inner()) += usage;
     }
+}
+
+fn contents<'a>(leg: &'a Leg, request: &'a Request) -> Contents<'a> {
+    Contents { model: Some(&leg.model), asker: Some(&leg.name), files: Some(&request.files) }
 }

@@ -7,10 +7,11 @@ use super::provider::Endpoint;
 use super::retry::{self, Setback};
 use super::wire::{self, Call};
 use super::{Failure, LARGEST_RESPONSE, Reply, Tokens};
+use crate::audit::Contents;
 use crate::domain::one_line;
 use crate::error::ErrorKind;
 use crate::files;
-use crate::net::{Egress, root_cause};
+use crate::net::{self, Egress};
 
 /// `heard` is called whenever part of a successful response arrives. `used` is set even where the
 /// reply is of no use, since it is paid for all the same.
@@ -18,6 +19,7 @@ pub(super) async fn attempt(
     egress: &Egress,
     endpoint: &Endpoint,
     call: &Call<'_>,
+    contents: Contents<'_>,
     used: &mut Tokens,
     heard: impl FnMut(),
 ) -> Result<Reply, Setback> {
@@ -27,13 +29,15 @@ pub(super) async fn attempt(
         let why = one_line(&key.fold(why, |why, key| why.replace(key, "(the key)")), 340);
         retry::remedy(&why).map_or_else(|| why.clone(), |remedy| format!("{why}; {remedy}"))
     };
-    post(egress, endpoint, call, used, heard).await.map_err(|setback| setback.reworded(presentable))
+    let outcome = post(egress, endpoint, call, contents, used, heard).await;
+    outcome.map_err(|setback| setback.reworded(presentable))
 }
 
 async fn post(
     egress: &Egress,
     endpoint: &Endpoint,
     call: &Call<'_>,
+    contents: Contents<'_>,
     used: &mut Tokens,
     mut heard: impl FnMut(),
 ) -> Result<Reply, Setback> {
@@ -45,33 +49,26 @@ async fn post(
     let mut request = reqwest::Request::new(Method::POST, endpoint.url.clone());
     *request.headers_mut() = endpoint.headers.clone();
     *request.body_mut() = Some(body.to_string().into());
-    let mut response =
-        egress.send(request).await.map_err(|error| match (error.kind, &error.help) {
-            (ErrorKind::Aborted, _) => Setback::Passing(error.message, None),
-            (_, Some(help)) => Setback::Final(Failure::Fatal(format!("{error}; {help}"))),
-            (_, None) => Setback::Final(Failure::Fatal(error.message)),
-        })?;
+    let response = egress.send_with(request, contents).await.map_err(|error| match error.kind {
+        ErrorKind::Aborted => Setback::Passing(error.message, None),
+        _ => Setback::Final(Failure::fatal(error)),
+    })?;
 
-    let (status, mut bytes) = (response.status(), Vec::new());
-    let broke = |cause: reqwest::Error| {
-        Setback::Passing(format!("the connection broke: {}", root_cause(&cause)), None)
-    };
-    while let Some(chunk) = response.chunk().await.map_err(broke)? {
+    let (status, headers) = (response.status(), response.headers().clone());
+    let watch = |piece: &[u8]| {
         // Routers send comments to keep the line open while the model has not begun.
-        if status.is_success() && chunk.contains(&b'{') {
+        if status.is_success() && piece.contains(&b'{') {
             heard();
         }
-        bytes.extend_from_slice(&chunk);
-        if bytes.len() > LARGEST_RESPONSE {
-            return Err(Setback::failed(format!(
-                "the response is larger than {} MiB",
-                LARGEST_RESPONSE >> 20
-            )));
-        }
-    }
+    };
+    let bytes = net::watched_body(response, LARGEST_RESPONSE, watch).await;
+    let bytes = bytes.map_err(|error| match error.kind {
+        ErrorKind::Aborted => Setback::Passing(error.message, None),
+        _ => Setback::failed(format!("the response is larger than {} MiB", LARGEST_RESPONSE >> 20)),
+    })?;
     let text = files::decode(&bytes);
     if !status.is_success() {
-        return Err(retry::of_status(status.as_u16(), response.headers(), &text));
+        return Err(retry::of_status(status.as_u16(), &headers, &text));
     }
     let whole = wire::whole_response(format, &text)?;
     *used = format.tokens(&whole);

@@ -13,16 +13,18 @@ mod retry;
 mod transcript;
 mod wire;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::budget::Tokens;
+pub use self::budget::{Allowance, Settle, Tokens};
 pub use self::conversation::{Conversation, Toolbox, json_answer};
 pub use self::exchange::Exchange;
 pub use self::gateway::Gateway;
 pub use self::provider::Provider;
+use crate::error::Error;
 
 /// The most bytes of one response that are read, stream framing included.
 const LARGEST_RESPONSE: usize = 32 << 20;
@@ -42,6 +44,9 @@ pub struct Request {
     pub turns: Vec<Turn>,
     /// The model must answer now, and call no more tools.
     pub closing: bool,
+    /// The files whose text it shows, for the audit log.
+    #[serde(skip)]
+    pub files: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -92,6 +97,12 @@ pub enum Failure {
     Failed(String),
 }
 
+impl Failure {
+    fn fatal(error: Error) -> Failure {
+        Failure::Fatal(error.help.iter().fold(error.message, |why, help| format!("{why}; {help}")))
+    }
+}
+
 impl Request {
     pub fn new(
         system: &'static str,
@@ -99,7 +110,13 @@ impl Request {
         shared: Vec<Arc<str>>,
         own: String,
     ) -> Request {
-        Request { system, shared, own, schema, tools: &[], turns: Vec::new(), closing: false }
+        let (turns, files) = Default::default();
+        Request { system, shared, own, schema, tools: &[], turns, closing: false, files }
+    }
+
+    pub fn showing(mut self, files: impl IntoIterator<Item = impl ToString>) -> Request {
+        self.files.extend(files.into_iter().map(|path| path.to_string()));
+        self
     }
 
     /// The bytes that other requests share: instructions, schema, tools and shared blocks.

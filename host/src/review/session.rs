@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::sync::Semaphore;
 
+use crate::audit::{Audit, Purpose};
 use crate::catalog::{Catalog, Lens};
 use crate::config::Config;
 use crate::domain::Digest;
@@ -39,10 +40,12 @@ pub struct Session {
     pub catalog: Catalog,
     /// `None` where no model is named.
     pub gateway: Option<Gateway>,
-    pub egress: Arc<Egress>,
+    /// For the sources that a document cites.
+    pub egress: Egress,
+    pub audit: Arc<Audit>,
     pub progress: Arc<Progress>,
     sandbox: Arc<Sandbox>,
-    loaded: Mutex<HashMap<Digest, Arc<Compiled>>>,
+    loaded: Arc<Mutex<HashMap<Digest, Arc<Compiled>>>>,
     cores: Semaphore,
 }
 
@@ -67,10 +70,11 @@ impl Session {
             return Err(Error::input("a model is required, and none is named")
                 .help("pass --model PROVIDER/NAME or set PRISM_MODEL"));
         }
-        let egress = Arc::new(Egress::new(&config));
+        let [to_models, egress] =
+            [Purpose::Model, Purpose::Source].map(|purpose| Egress::new(home, &config, purpose));
         let Wiring { progress, exchange, answers, dry_run } = wiring;
         let gateway = has_model
-            .then(|| Gateway::new(&config, &egress, &progress, exchange, answers, !dry_run))
+            .then(|| Gateway::new(&config, to_models, &progress, exchange, answers, !dry_run))
             .transpose()?;
         let cores = Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from));
         Ok(Session {
@@ -78,11 +82,17 @@ impl Session {
             catalog,
             gateway,
             egress,
+            audit: home.audit.clone(),
             progress,
             sandbox: Arc::new(Sandbox::new(home)?),
-            loaded: Mutex::default(),
+            loaded: Arc::default(),
             cores,
         })
+    }
+
+    /// Runs lenses in the sandbox of `other`, so that each is compiled once for both.
+    pub fn share_lenses(&mut self, other: &Session) {
+        (self.sandbox, self.loaded) = (other.sandbox.clone(), other.loaded.clone());
     }
 
     /// Makes one call of a lens on a thread of its own, compiling the lens first if need be.

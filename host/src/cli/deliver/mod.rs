@@ -7,6 +7,7 @@ mod publish;
 mod report;
 mod schema;
 
+use crate::audit::Purpose;
 use crate::cli::Exit;
 use crate::config::Layers;
 use crate::error::{Error, Result};
@@ -42,8 +43,8 @@ pub fn run(home: &Home, command: Command) -> Result<Exit> {
 }
 
 /// The way out for a command that reviews nothing, so that no repository's settings are read.
-fn egress(home: &Home) -> Result<Egress> {
-    Ok(Egress::new(&Layers::read(home, &Steering::default())?.config()?))
+fn egress(home: &Home, purpose: Purpose) -> Result<Egress> {
+    Ok(Egress::new(home, &Layers::read(home, &Steering::default())?.config()?, purpose))
 }
 
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {

@@ -1,5 +1,6 @@
 //! `--notify`.
 
+use crate::audit::Purpose;
 use crate::cli::output;
 use crate::domain::Report;
 use crate::error::{ErrorKind, Result};
@@ -30,7 +31,7 @@ impl Flags {
         let sent = super::block_on(async {
             let url = super::web_address("--notify", address)?;
             let notice = Notice { ended, thread: self.notify_thread.as_deref() };
-            notice.send(&super::egress(home)?, url, self.notify_format).await
+            notice.send(&super::egress(home, Purpose::Notice)?, url, self.notify_format).await
         });
         if let Err(error) = sent {
             output::warn(&[format!("the notice was not delivered: {error}")]);

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::audit::Purpose;
 use crate::cli::{Exit, output};
 use crate::domain::{Report, Verdict, count};
 use crate::error::{Error, Result};
@@ -102,7 +103,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         return Err(Error::input("the report is not about a commit")
             .help("publish a review that was made with --base, or in CI"));
     }
-    let (address, egress) = (args.address()?, super::egress(home)?);
+    let (address, egress) = (args.address()?, super::egress(home, Purpose::Forge)?);
     let options = Options { most_inline: args.max_inline, dry_run: args.dry_run };
     let outcome = super::block_on(async {
         match args.forge {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::audit::Purpose;
 use crate::catalog::{LOCK_FILE, Lens, Lock, Locked};
 use crate::cli::output;
 use crate::config::Layers;
@@ -47,7 +48,8 @@ impl Place {
 
 /// Runs `work` with the user's network settings.
 pub fn online<T>(home: &Home, work: impl AsyncFnOnce(&Egress) -> Result<T>) -> Result<T> {
-    let egress = Egress::new(&Layers::read(home, &Steering::default())?.config()?);
+    let config = Layers::read(home, &Steering::default())?.config()?;
+    let egress = Egress::new(home, &config, Purpose::Registry);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime
         .map_err(|cause| Error::aborted(format!("cannot start: {cause}")))?
