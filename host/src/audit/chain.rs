@@ -27,10 +27,10 @@ struct Record<'a> {
 }
 
 /// What it takes to continue the chain after a record, in any format.
-#[derive(Clone, Deserialize)]
-pub struct Link {
-    pub seq: u64,
-    pub hash: Digest,
+#[derive(Deserialize)]
+struct Link {
+    seq: u64,
+    hash: Digest,
 }
 
 /// Appends one record. The file is opened anew each time, so that it can be rotated under a
@@ -71,8 +71,8 @@ fn open(path: &Path) -> io::Result<File> {
 
 struct End {
     last: Option<Link>,
-    /// The lines after `last`, without their line ends.
-    torn: Vec<u8>,
+    /// The lines after `last`, without their line ends and decoded as a reader will.
+    torn: String,
     /// The last line has no line end.
     is_open: bool,
 }
@@ -84,11 +84,11 @@ impl End {
             let (start, mut bytes) = (length.saturating_sub(window), Vec::new());
             file.seek(SeekFrom::Start(start))?;
             file.read_to_end(&mut bytes)?;
+            let text = String::from_utf8_lossy(&bytes);
             // The window's first line may be only the end of one.
-            let lines: Vec<_> =
-                bytes.split(|byte| *byte == b'\n').skip(usize::from(start > 0)).collect();
+            let lines: Vec<_> = text.lines().skip(usize::from(start > 0)).collect();
             let found = lines.iter().enumerate().rev().find_map(|(index, line)| {
-                Some((index + 1, serde_json::from_slice::<Link>(line).ok()?))
+                Some((index + 1, serde_json::from_str::<Link>(line).ok()?))
             });
             if found.is_some() || start == 0 {
                 let (after, last) = found.unzip();

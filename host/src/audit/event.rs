@@ -6,8 +6,11 @@ use std::collections::BTreeSet;
 use jiff::civil::Date;
 use serde::Serialize;
 
+use crate::catalog::Powers;
 use crate::config::ModelId;
-use crate::domain::{Basis, Digest, Dismissal, Finding, LensStatus, Report, Verdict, Vote, words};
+use crate::domain::{
+    Basis, Digest, Dismissal, Finding, LensStatus, Report, Topic, Verdict, Vote, words,
+};
 
 words!(
     /// Why something leaves the machine.
@@ -62,18 +65,19 @@ pub enum Event<'a> {
         lens: &'a str,
         digest: &'a Digest,
         signer: Option<String>,
+        grants: &'a Powers,
     },
     Undismissal {
         finding: &'a str,
     },
     Prune {
-        topic: &'a str,
+        topic: &'a Topic,
         reviews: usize,
     },
     /// `report` is the digest of the signed file.
     Signature {
         report: Digest,
-        signer: String,
+        signer: &'a str,
     },
     /// How `prism converge` ended.
     Convergence {

@@ -1,6 +1,8 @@
 //! The hash-chained record of what ran, what left the machine and who decided.
 
 mod chain;
+mod check;
+mod claim;
 mod event;
 
 use std::collections::HashSet;
@@ -9,8 +11,10 @@ use std::sync::{Mutex, OnceLock};
 
 use serde::Serialize;
 
+pub use self::check::check;
+pub use self::claim::{Claim, NAMESPACE};
 pub use self::event::{Contents, Event, Purpose, Way};
-use crate::domain::Digest;
+use crate::domain::{Digest, Report, Verdict};
 use crate::error::{Error, Result};
 use crate::home::variable;
 use crate::policy::Policy;
@@ -84,6 +88,18 @@ impl Audit {
         }
         self.lapse.get_or_init(|| error);
         Ok(())
+    }
+
+    /// Records a review's verdict. Where that must be done and cannot, the review is kept, since it
+    /// is paid for, but it does not pass.
+    pub fn conclude(&self, report: &mut Report) {
+        let Err(error) = self.record(Event::verdict(report)) else { return };
+        report.complete = false;
+        report.warnings.push(format!("The verdict was not recorded: {error}."));
+        if report.verdict < Verdict::Incomplete {
+            (report.verdict, report.confidence) = (Verdict::Incomplete, None);
+            report.decided_by = "the policy's need for an audit log".into();
+        }
     }
 
     /// Records `error` if it is a refusal by policy. What was refused stays so, recorded or not.

@@ -1,5 +1,7 @@
 //! `prism.lock`: which installed lenses a repository uses, and what each was granted.
 
+mod bundle;
+
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::Path;

@@ -12,7 +12,7 @@ use crate::home::variable;
 
 /// Keeps a signature made for something else, such as a commit, from vouching for a lens.
 pub(super) const NAMESPACE: &str = "prism-lens";
-/// What a signature's file or address adds to the lens's.
+/// What a signature's file or address adds to that of what it signs.
 pub(super) const SUFFIX: &str = ".sig";
 const PASSPHRASE: &str = "PRISM_KEY_PASSPHRASE";
 
@@ -21,8 +21,12 @@ const PASSPHRASE: &str = "PRISM_KEY_PASSPHRASE";
 pub struct Signature(SshSig);
 
 impl Signature {
-    pub fn make(key_file: &Path, component: &[u8]) -> Result<Signature> {
-        let otherwise = format!("`ssh-keygen -Y sign -n {NAMESPACE} -f KEY FILE`");
+    pub fn of_lens(key_file: &Path, component: &[u8]) -> Result<Signature> {
+        Signature::make(key_file, NAMESPACE, component)
+    }
+
+    pub fn make(key_file: &Path, namespace: &str, bytes: &[u8]) -> Result<Signature> {
+        let otherwise = format!("`ssh-keygen -Y sign -n {namespace} -f KEY FILE`");
         let unusable = |cause: &dyn std::fmt::Display| {
             Error::file("sign with", key_file, cause).help(format!(
                 "name an OpenSSH private key; for one in an agent or a token, run {otherwise}"
@@ -40,19 +44,19 @@ impl Signature {
             let passphrase = passphrase.ok_or_else(|| locked("it has a passphrase"))?;
             key = key.decrypt(passphrase).map_err(|_| locked("the passphrase is wrong"))?;
         }
-        let signed = key.sign(NAMESPACE, HashAlg::Sha512, component);
+        let signed = key.sign(namespace, HashAlg::Sha512, bytes);
         signed.map(Signature).map_err(|cause| unusable(&cause))
     }
 
-    pub fn file_of(lens: &Path) -> PathBuf {
-        let mut name = lens.as_os_str().to_owned();
+    pub fn file_of(signed: &Path) -> PathBuf {
+        let mut name = signed.as_os_str().to_owned();
         name.push(SUFFIX);
         name.into()
     }
 
-    /// The signature that lies beside a lens's file, if one does.
-    pub fn beside(lens: &Path) -> Result<Option<Signature>> {
-        let file = Signature::file_of(lens);
+    /// The signature that lies beside a file, if one does.
+    pub fn beside(signed: &Path) -> Result<Option<Signature>> {
+        let file = Signature::file_of(signed);
         let text = files::read_optional(&file)?;
         text.map(|text| Signature::parse(&file.display().to_string(), &text)).transpose()
     }
@@ -60,22 +64,34 @@ impl Signature {
     /// `origin` names the text in errors.
     pub(super) fn parse(origin: &str, text: &str) -> Result<Signature> {
         Signature::try_from(text.to_owned()).map_err(|problem| {
-            Error::input(format!("{origin}: {problem}"))
-                .help("its publisher makes one with `prism lens sign`")
+            Error::input(format!("{origin}: {problem}")).help(
+                "make one with `prism lens sign`, or for a report with `prism review --sign-key`",
+            )
         })
     }
 
-    /// Whether the key inside the signature signed these bytes, whoever holds that key.
+    /// Whether the key inside the signature signed this lens, whoever holds that key.
     pub fn verify(&self, origin: &str, component: &[u8]) -> Result<()> {
-        if self.0.namespace() != NAMESPACE {
-            let other = self.0.namespace();
-            return Err(Error::input(format!("the signature of {origin} was made for `{other}`"))
-                .help(format!("a lens is signed in the namespace `{NAMESPACE}`")));
+        if self.namespace() != NAMESPACE {
+            let other = self.namespace();
+            Err(Error::input(format!("the signature of {origin} was made for `{other}`"))
+                .help(format!("a lens is signed in the namespace `{NAMESPACE}`")))
+        } else if !self.signs(component) {
+            Err(Error::input(format!("the signature of {origin} does not match it"))
+                .help("it has changed since it was signed; only its publisher can sign it again"))
+        } else {
+            Ok(())
         }
-        PublicKey::from(self.key().clone()).verify(NAMESPACE, component, &self.0).map_err(|_| {
-            Error::input(format!("the signature of {origin} does not match it"))
-                .help("it has changed since it was signed; only its publisher can sign it again")
-        })
+    }
+
+    /// What it was made for.
+    pub fn namespace(&self) -> &str {
+        self.0.namespace()
+    }
+
+    /// Whether it fits `bytes`, whatever its key and namespace.
+    pub fn signs(&self, bytes: &[u8]) -> bool {
+        PublicKey::from(self.key().clone()).verify(self.namespace(), bytes, &self.0).is_ok()
     }
 
     pub fn key(&self) -> &KeyData {

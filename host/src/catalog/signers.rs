@@ -32,36 +32,42 @@ pub struct Signers {
 impl Signers {
     /// From `named`, or else from the user's configuration folder. Never from a repository.
     pub fn read(home: &Home, named: Option<&Path>) -> Result<Signers> {
-        let file = named.map_or_else(|| home.config.join("allowed_signers"), Path::to_owned);
-        let text = match named {
-            Some(_) => Some(files::read_text(&file)?),
-            None => files::read_optional(&file)?,
-        };
-        let trusted = text.map(|text| parse(&file, &text)).transpose()?;
+        if let Some(file) = named {
+            return Signers::listed(file, NAMESPACE);
+        }
+        let file = home.config.join("allowed_signers");
+        let text = files::read_optional(&file)?;
+        let trusted = text.map(|text| parse(&file, &text, NAMESPACE)).transpose()?;
         Ok(Signers { file, trusted })
+    }
+
+    /// The keys that `file` allows to sign in `namespace`.
+    pub fn listed(file: &Path, namespace: &str) -> Result<Signers> {
+        let trusted = parse(file, &files::read_text(file)?, namespace)?;
+        Ok(Signers { file: file.to_owned(), trusted: Some(trusted) })
     }
 
     /// The keys of a policy, whose lines stand inline. `origin` names them in errors.
     pub fn inline(origin: &Path, text: &str) -> Result<Signers> {
-        Ok(Signers { file: origin.to_owned(), trusted: Some(parse(origin, text)?) })
+        Ok(Signers { file: origin.to_owned(), trusted: Some(parse(origin, text, NAMESPACE)?) })
     }
 
     pub fn are_listed(&self) -> bool {
         self.trusted.is_some()
     }
 
-    /// Whose key made the signature, if the user trusts it for lenses today.
+    /// Whose key made the signature, if the user trusts it today.
     pub fn principal(&self, signature: &Signature) -> Option<&str> {
         let mut trusted = self.trusted.iter().flatten();
         trusted.find(|(_, key)| key.key_data() == signature.key()).map(|(name, _)| name.as_str())
     }
 }
 
-fn parse(file: &Path, text: &str) -> Result<Vec<(String, PublicKey)>> {
+fn parse(file: &Path, text: &str, namespace: &str) -> Result<Vec<(String, PublicKey)>> {
     let lines = (1..).zip(text.lines().map(str::trim));
     let entries = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
     let signers = entries.map(|(number, line)| {
-        signer(line).map_err(|problem| {
+        signer(line, namespace).map_err(|problem| {
             Error::input(format!("{}:{number}: {problem}", file.display())).help(
                 "a line is `NAME [OPTIONS] KEY-TYPE KEY`; see ALLOWED SIGNERS in ssh-keygen(1)",
             )
@@ -71,7 +77,7 @@ fn parse(file: &Path, text: &str) -> Result<Vec<(String, PublicKey)>> {
 }
 
 /// `None` for a key whose options rule it out.
-fn signer(line: &str) -> Result<Option<(String, PublicKey)>, String> {
+fn signer(line: &str, namespace: &str) -> Result<Option<(String, PublicKey)>, String> {
     let fields = LINE.captures(line).ok_or("it is not a name followed by a public key")?;
     let key = PublicKey::from_openssh(&format!("{} {}", &fields[3], &fields[4]))
         .map_err(|cause| format!("the key is invalid ({cause})"))?;
@@ -80,7 +86,7 @@ fn signer(line: &str) -> Result<Option<(String, PublicKey)>, String> {
         let (name, value) = option.as_str().split_once('=').unwrap_or((option.as_str(), ""));
         let value = value.trim_matches('"');
         applies &= match name.to_ascii_lowercase().as_str() {
-            "namespaces" => has_our_namespace(value),
+            "namespaces" => covers(value, namespace),
             "valid-after" => time(value)? <= Timestamp::now(),
             "valid-before" => Timestamp::now() <= time(value)?,
             // Its own signatures do not count, and prism does not follow certificates.
@@ -91,8 +97,8 @@ fn signer(line: &str) -> Result<Option<(String, PublicKey)>, String> {
     Ok(applies.then(|| (fields[1].trim_matches('"').to_owned(), key)))
 }
 
-fn has_our_namespace(patterns: &str) -> bool {
-    let matches = |pattern: &str| fast_glob::glob_match(pattern, NAMESPACE);
+fn covers(patterns: &str, namespace: &str) -> bool {
+    let matches = |pattern: &str| fast_glob::glob_match(pattern, namespace);
     patterns.split(',').any(|pattern| !pattern.starts_with('!') && matches(pattern))
         && !patterns.split(',').filter_map(|pattern| pattern.strip_prefix('!')).any(matches)
 }

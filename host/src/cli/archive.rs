@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::{Exit, output};
 use crate::archive::Archive;
-use crate::domain::{count, today};
+use crate::audit::Event;
+use crate::domain::{Topic, count, today};
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::subject::Workspace;
@@ -38,9 +39,15 @@ impl ArchiveFlags {
     }
 }
 
-pub fn run(_home: &Home, Command::Prune { dry_run, archive }: Command) -> Result<Exit> {
+pub fn run(home: &Home, Command::Prune { dry_run, archive }: Command) -> Result<Exit> {
+    if !dry_run {
+        home.policy.admit_pruning()?;
+    }
     let (archive, mut pruned) = (archive.open(&Workspace::current()?)?, 0);
     for topic in archive.topics() {
+        if !dry_run {
+            record(home, &archive, &topic)?;
+        }
         let mut warnings = Vec::new();
         let actions = archive.prune(&topic, today(), dry_run, &mut warnings);
         output::warn(&warnings);
@@ -51,4 +58,12 @@ pub fn run(_home: &Home, Command::Prune { dry_run, archive }: Command) -> Result
     }
     let verb = if dry_run { "Would prune" } else { "Pruned" };
     output::print(&format!("{verb} {}.", count(pruned, "review"))).map(|()| Exit::Passed)
+}
+
+/// A rehearsal says what to record before anything is gone.
+fn record(home: &Home, archive: &Archive, topic: &Topic) -> Result<()> {
+    match archive.prune(topic, today(), true, &mut Vec::new())?.len() {
+        0 => Ok(()),
+        reviews => home.audit.record(Event::Prune { topic, reviews }),
+    }
 }

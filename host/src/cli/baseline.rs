@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::flags::{LensFlags, ModelFlags};
 use super::{Exit, output, running};
 use crate::archive::dismissals;
+use crate::audit::Event;
 use crate::domain::{Severity, count};
 use crate::error::{Error, Result};
 use crate::home::Home;
@@ -26,6 +27,7 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
+    home.policy.admit_dismissing()?;
     let workspace = Workspace::holding(&args.paths)?;
     let dismissal = dismissals::decide(&workspace, &args.reason, None)?;
     let mut overrides = args.models.overrides();
@@ -55,6 +57,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         Job::prepare(home, order)?.pass().run().await
     };
     let report = running::run(home, "baseline", review, |report| report.verdict.to_string())?;
+    home.audit.record(Event::verdict(&report))?;
     if let Some(lens) = report.lenses.iter().find(|lens| lens.status.failed()) {
         return Err(Error::aborted(format!(
             "{} did not finish, so no baseline was written: {}",
@@ -67,8 +70,9 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     output::warn(&unreviewed.collect::<Vec<_>>());
     let counted: Vec<_> = report.findings.iter().filter(|finding| finding.counted).collect();
     if counted.is_empty() {
-        return output::print("There is no finding to set aside.").map(|()| Exit::Passed);
+        return output::print("There is no finding to dismiss.").map(|()| Exit::Passed);
     }
+    counted.iter().try_for_each(|found| home.audit.record(Event::dismissal(found, &dismissal)))?;
     let files = dismissals::write(
         &workspace.root,
         "baseline",
@@ -83,7 +87,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
             .collect::<Vec<_>>(),
     );
     output::print(&format!(
-        "Set aside {} in {}. Each counts again when its code changes.",
+        "Dismissed {} in {}. Each counts again when its code changes.",
         count(counted.len(), "finding"),
         files.join(", ")
     ))?;

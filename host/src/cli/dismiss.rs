@@ -5,6 +5,7 @@ use jiff::civil::Date;
 use super::archive::ArchiveFlags;
 use super::{Exit, output};
 use crate::archive::dismissals;
+use crate::audit::Event;
 use crate::error::Result;
 use crate::home::Home;
 use crate::subject::Workspace;
@@ -12,12 +13,13 @@ use crate::subject::Workspace;
 #[derive(clap::Args)]
 pub struct Args {
     /// A finding's id, or the start of it
+    #[arg(value_name = "FINDING-ID")]
     id: String,
     /// Why it needs no action
     #[arg(long, value_name = "TEXT", required_unless_present = "undo")]
     reason: Option<String>,
     /// The last day on which the dismissal holds
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = date)]
     until: Option<Date>,
     /// Take the dismissal back
     #[arg(long, conflicts_with_all = ["reason", "until"])]
@@ -26,18 +28,25 @@ pub struct Args {
     archive: ArchiveFlags,
 }
 
-pub fn run(_home: &Home, args: Args) -> Result<Exit> {
+fn date(text: &str) -> Result<Date, &'static str> {
+    text.parse().map_err(|_| "write the date as YYYY-MM-DD")
+}
+
+pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let workspace = Workspace::current()?;
     let Some(reason) = args.reason else {
         let record = dismissals::undo(&workspace, &args.id)?;
+        home.audit.record(Event::Undismissal { finding: &record.id })?;
         return output::print(&format!("{} counts again: {}", record.id, record.title))
             .map(|()| Exit::Passed);
     };
+    home.policy.admit_dismissing()?;
     let dismissal = dismissals::decide(&workspace, &reason, args.until)?;
     let mut warnings = Vec::new();
     let found = args.archive.open(&workspace)?.find(&args.id, &mut warnings);
     output::warn(&warnings);
     let (_, finding) = found?;
+    home.audit.record(Event::dismissal(&finding, &dismissal))?;
     let file = dismissals::dismiss(&workspace, &finding, dismissal)?;
     output::print(&format!(
         "Dismissed {}: {}\nThe decision is in {file}, and lapses when that code changes.\n\

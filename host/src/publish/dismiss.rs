@@ -8,7 +8,10 @@ use super::api::Answer;
 use super::board::{Board, Posted};
 use super::forge::{Comment, Forge, User};
 use super::marks::{self, SummaryMark};
+use crate::audit::Event;
 use crate::domain::{Dismissal, Finding, LensReport, LensStatus, Report, State, Verdict, one_line};
+use crate::error::Result;
+use crate::home::Home;
 use crate::synthesis::{self, VerdictRules};
 
 pub const COMMAND: &str = "/prism dismiss";
@@ -20,6 +23,19 @@ pub struct Rulings {
     pub about: BTreeMap<u64, String>,
     /// Why each of the others has no effect.
     pub ignored: Vec<String>,
+    /// The findings that they dismissed, by their place in the report.
+    pub dismissed: Vec<usize>,
+}
+
+impl Rulings {
+    /// Logs the dismissals, and the verdict that follows from them.
+    pub fn record(&self, home: &Home, report: &Report) -> Result<()> {
+        let dismissed = self.dismissed.iter().map(|index| &report.findings[*index]);
+        let events =
+            dismissed.filter_map(|found| Some(Event::dismissal(found, found.dismissal.as_ref()?)));
+        let verdict = (!self.dismissed.is_empty()).then(|| Event::verdict(report));
+        events.chain(verdict).try_for_each(|event| home.audit.record(event))
+    }
 }
 
 struct Command<'a> {
@@ -75,13 +91,14 @@ fn commands<'a>(board: &'a Board<'a>) -> impl Iterator<Item = Command<'a>> {
 
 /// Marks the findings that maintainers other than `author` have dismissed, and decides again.
 pub async fn apply(
+    home: &Home,
     forge: &impl Forge,
     board: &Board<'_>,
     author: &User,
     report: &mut Report,
 ) -> Answer<Rulings> {
     let earlier = board.summary.as_ref().map(|(_, mark)| mark.clone()).unwrap_or_default();
-    let (mut rulings, mut maintainers, mut changed) = (Rulings::default(), BTreeMap::new(), false);
+    let (mut rulings, mut maintainers) = (Rulings::default(), BTreeMap::new());
     for command in commands(board) {
         let user = &command.comment.author;
         if !maintainers.contains_key(user) {
@@ -97,6 +114,10 @@ pub async fn apply(
             _ if command.id.is_none() => "it names no finding's id and answers no finding".into(),
             None if seen.is_empty() => "no finding has that id".into(),
             None => continue,
+            _ if let Err(refusal) = home.policy.admit_dismissing() => {
+                home.audit.refused(&refusal);
+                "the organisation's policy forbids dismissing findings".into()
+            }
             _ if user.id == author.id => "the author cannot dismiss a finding".into(),
             _ if !may_dismiss => "only a maintainer can dismiss a finding".into(),
             _ if command.reason.is_empty() => "it gives no reason".into(),
@@ -107,13 +128,13 @@ pub async fn apply(
                 let (reason, by) = (one_line(command.reason, 300), user.name.clone());
                 finding.dismissal = Some(Dismissal { reason, by, on: None, until: None });
                 finding.set_state(State::Dismissed);
-                changed = true;
+                rulings.dismissed.extend(index);
                 continue;
             }
         };
         rulings.ignored.push(format!("The dismissal by {} has no effect: {why_not}.", user.name));
     }
-    if changed {
+    if !rulings.dismissed.is_empty() {
         decide_again(report);
     }
     rulings.ignored.sort();

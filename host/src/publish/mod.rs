@@ -25,6 +25,7 @@ pub use self::gitlab::GitLab;
 use self::marks::{FindingMark, SummaryMark};
 use crate::domain::{Basis, Finding, Report, Side, Source};
 use crate::error::Result;
+use crate::home::Home;
 
 /// How often something is posted when the forge leaves it unclear whether it was stored.
 const MOST_ATTEMPTS: u32 = 3;
@@ -53,6 +54,7 @@ pub struct Outcome {
 
 /// Brings the request's comments in line with `report`, which takes in the maintainers' dismissals.
 pub async fn publish<F: Forge>(
+    home: &Home,
     forge: &F,
     report: &mut Report,
     options: Options,
@@ -64,7 +66,7 @@ pub async fn publish<F: Forge>(
     }
     let (files, threads) = (forge.files().await?, forge.threads().await?);
     let board = Board::new(&threads, report);
-    let rulings = dismiss::apply(forge, &board, &pull.author, report).await?;
+    let rulings = dismiss::apply(home, forge, &board, &pull.author, report).await?;
     let report = &*report;
     // The diff that was just read is the newest one, so it must still be the reviewed one.
     let head = forge.pull().await?.head;
@@ -72,6 +74,9 @@ pub async fn publish<F: Forge>(
         return superseded(head);
     }
 
+    if !options.dry_run {
+        rulings.record(home, report)?;
+    }
     let mut outcome = Outcome { warnings: rulings.ignored.clone(), ..Outcome::default() };
     for posted in &board.posted {
         follow_up(forge, posted, report, options.dry_run, &mut outcome).await?;

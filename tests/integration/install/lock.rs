@@ -18,7 +18,7 @@ fn a_missing_or_altered_lens_stops_the_review_until_it_is_synced() {
 
     fs::write(&stored, GUEST.build()).unwrap();
     project.review(&[]).exits(2).says("`guest` of prism.lock is altered").says("prism lens sync");
-    lens(&project, &["verify"]).exits(2).says("is altered");
+    lens(&project, &["verify"]).exits(1).says("is altered");
     lens(&project, &["sync"]).exits(0).says("Fetched guest 1.0.0");
     lens(&project, &["verify"]).exits(0).says("guest matches prism.lock, and is not signed");
 

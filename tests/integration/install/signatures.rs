@@ -39,7 +39,7 @@ fn a_listed_key_is_named_and_checked_again_offline() {
     lens(&project, &["verify"]).exits(0).says("signed by lenses@example.org");
 
     trust(&project, &signer(2, ""));
-    lens(&project, &["verify"]).exits(2).says("only the keys in");
+    lens(&project, &["verify"]).exits(1).says("only the keys in");
     forget_lenses(&project);
     refused(&project, &["sync"]).says("only the keys in");
 }
@@ -59,7 +59,7 @@ fn a_repository_cannot_name_a_signer() {
     let project = Project::new();
     let file = signed(&project, GUEST, 1);
     project.write("allowed_signers", signer(1, "")).write(".prism/allowed_signers", signer(1, ""));
-    refused(&project, &["verify", &file]).says("to check it against");
+    lens(&project, &["verify", &file]).exits(1).says("to check it against");
     lens(&project, &["verify", &file, "--allowed-signers", "allowed_signers"]).exits(0);
     refused(&project, &["verify", &file, "--allowed-signers", "absent"]).says("cannot read absent");
 }
@@ -99,11 +99,11 @@ fn the_options_of_a_signer_are_honoured() {
     let options = [
         (r#"namespaces="git,prism-*",valid-after="20200101""#, 0, "signed by lenses@"),
         (r#"valid-before="299901011200Z""#, 0, "signed by lenses@"),
-        (r#"namespaces="git""#, 2, "do not list"),
-        (r#"namespaces="*,!prism-lens""#, 2, "do not list"),
-        (r#"valid-before="20200101""#, 2, "do not list"),
-        (r#"valid-after="29990101""#, 2, "do not list"),
-        ("cert-authority", 2, "do not list"),
+        (r#"namespaces="git""#, 1, "do not list"),
+        (r#"namespaces="*,!prism-lens""#, 1, "do not list"),
+        (r#"valid-before="20200101""#, 1, "do not list"),
+        (r#"valid-after="29990101""#, 1, "do not list"),
+        ("cert-authority", 1, "do not list"),
         (r#"valid-after="2020""#, 2, "allowed_signers:1: `2020` is not a time"),
         ("expires=never", 2, "allowed_signers:1: unknown option `expires`"),
     ];

@@ -171,7 +171,7 @@ fn a_baseline_makes_old_code_green_and_hides_nothing_new() {
     project.write(NET, fetching("fetch")).write("shop/db.py", finder()).commit();
     let model = project.script_panel([]);
     let baseline = project.prism(&["baseline", "--mode=budget"]);
-    baseline.exits(0).says("Set aside 2 findings").says("a critical finding is in the baseline");
+    baseline.exits(0).says("Dismissed 2 findings").says("a critical finding is in the baseline");
     assert!(model.received().is_empty() && project.names_in("analysis").is_empty());
     project.prism(&["baseline", "--mode=budget"]).exits(0).says("no finding");
     project.commit();

@@ -17,6 +17,7 @@ static GRAMMAR: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a valid pattern")
 });
 
+#[derive(Clone)]
 pub struct Reference {
     pub(super) host: String,
     pub(super) repository: String,

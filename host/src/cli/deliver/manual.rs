@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Completions {
+    /// The shell to complete for
     shell: clap_complete::Shell,
 }
 

@@ -19,6 +19,7 @@ enum Forge {
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Where the pull request is
     forge: Forge,
     /// The JSON report of a review of commits; `-` reads standard input
     #[arg(value_name = "FILE")]
@@ -97,6 +98,13 @@ impl Args {
     }
 }
 
+#[derive(serde::Serialize)]
+struct Rehearsal<'a> {
+    format: u32,
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+}
+
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let mut report = super::report::read(&args.report)?;
     if report.provenance.head.is_empty() {
@@ -108,16 +116,16 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let outcome = super::block_on(async {
         match args.forge {
             Forge::Github => {
-                publish::publish(&GitHub::new(egress, address)?, &mut report, options).await
+                publish::publish(home, &GitHub::new(egress, address)?, &mut report, options).await
             }
             Forge::Gitlab => {
-                publish::publish(&GitLab::new(egress, address)?, &mut report, options).await
+                publish::publish(home, &GitLab::new(egress, address)?, &mut report, options).await
             }
         }
     })?;
     output::warn(&outcome.warnings);
     if args.dry_run {
-        output::json(&outcome)?;
+        output::json(&Rehearsal { format: 1, outcome: &outcome })?;
     }
     output::note(&in_words(&report, &outcome, args.dry_run));
     Ok(if args.gate { gate(&report) } else { Exit::Passed })

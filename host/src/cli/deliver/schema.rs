@@ -18,7 +18,8 @@ enum Of {
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(default_value = "report")]
+    /// Which schema
+    #[arg(value_name = "KIND", default_value = "report")]
     of: Of,
 }
 

@@ -3,6 +3,7 @@
 use super::consent::{self, ConsentFlags};
 use super::place::{Place, compiled, online};
 use super::trust::{Otherwise, Trust, TrustFlags};
+use crate::audit::Event;
 use crate::catalog::{Catalog, LOCK_FILE, Lens, Lock, Locked, Power, Signature, Source};
 use crate::cli::lens::show;
 use crate::cli::{Exit, output};
@@ -26,7 +27,7 @@ pub struct AddArgs {
 #[derive(clap::Args)]
 #[command(mut_arg("grant", |grant| grant.requires("name")))]
 pub struct UpdateArgs {
-    /// [default: every installed lens]
+    /// An installed lens [default: all]
     name: Option<String>,
     /// Take it from here from now on, as for a new tag
     #[arg(long, value_name = "SOURCE", requires = "name")]
@@ -38,18 +39,34 @@ pub struct UpdateArgs {
 }
 
 /// A lens on its way into `prism.lock`.
-struct Candidate {
+pub(super) struct Candidate {
     lens: Lens,
     signature: Option<Signature>,
     source: String,
 }
 
 impl Candidate {
+    pub fn new(lens: Lens, signature: Option<Signature>, source: String) -> Candidate {
+        Candidate { lens, signature, source }
+    }
+
+    /// A lens that `prism.lock` pins already, with what is granted there.
+    pub fn pinned(lens: Lens, locked: &Locked) -> Result<Candidate> {
+        let name = lens.name().to_owned();
+        let lens = lens.pinned(&name, locked)?;
+        Ok(Candidate::new(lens, locked.signature.clone(), locked.source.clone()))
+    }
+
     fn fetch(home: &Home, place: &Place, source: &Source) -> Result<Candidate> {
+        home.policy.admit_source(source)?;
         let (component, signature) = online(home, async |egress| source.fetch(egress).await)?;
         let lens = Lens::offered(&source.to_string(), component)?;
         Catalog::refuse_taken(&place.steering, lens.name())?;
         Ok(Candidate { lens, signature, source: source.record(&place.root) })
+    }
+
+    pub fn name(&self) -> &str {
+        self.lens.name()
     }
 
     /// What it asks for and does not have.
@@ -58,7 +75,7 @@ impl Candidate {
     }
 
     /// Runs none of its code before its signature has passed. `old` is what it would replace.
-    fn present(&self, home: &Home, trust: &Trust, old: Option<&Locked>) -> Result<()> {
+    pub fn present(&self, home: &Home, trust: &Trust, old: Option<&Locked>) -> Result<()> {
         let old_signature = old.and_then(|old| old.signature.as_ref());
         let otherwise = old_signature.map_or(Otherwise::Anyone, Otherwise::SameKey);
         let facts = [
@@ -70,6 +87,14 @@ impl Candidate {
             ),
         ];
         consent::present(&self.lens, &compiled(home, &self.lens)?, &facts, &self.wanted())
+    }
+
+    /// Learns whether to install it, and with which of the powers that it asks for.
+    pub fn settle(&mut self, consent: &ConsentFlags) -> Result<()> {
+        let wanted = self.wanted();
+        self.grant(&consent.ask(&format!("Install {}?", self.name()), &wanted)?);
+        self.grant(&consent.granted(&wanted));
+        Ok(())
     }
 
     fn grant(&mut self, powers: &[Power]) {
@@ -104,9 +129,7 @@ pub fn add(home: &Home, args: AddArgs) -> Result<Exit> {
         .help(format!("to replace it, run `prism lens update {name} --from {source}`")));
     }
     candidate.present(home, &trust, old)?;
-    let wanted = candidate.wanted();
-    candidate.grant(&args.consent.ask(&format!("Install {name}?"), &wanted)?);
-    candidate.grant(&args.consent.granted(&wanted));
+    candidate.settle(&args.consent)?;
     install(home, &place, &[candidate])
 }
 
@@ -166,23 +189,40 @@ fn newer(
 }
 
 /// The lock is written last and in one step, so that a failure leaves the repository as it was.
-fn install(home: &Home, place: &Place, candidates: &[Candidate]) -> Result<Exit> {
+pub(super) fn install(home: &Home, place: &Place, candidates: &[Candidate]) -> Result<Exit> {
     if candidates.is_empty() {
         return Ok(Exit::Passed);
     }
+    candidates.iter().try_for_each(|it| record(home, &it.lens, it.signature.as_ref()))?;
     candidates.iter().try_for_each(|candidate| candidate.lens.store(home))?;
-    let entries = candidates.iter().map(|it| (it.lens.name().to_owned(), it.entry()));
-    Lock::edit(home, &place.root, |lock| lock.lenses.extend(entries))?;
+    let entries = candidates.iter().map(|it| (it.name().to_owned(), it.entry()));
+    let changed: Vec<_> =
+        entries.filter(|(name, entry)| place.lock.lenses.get(name) != Some(entry)).collect();
+    let is_edited = !changed.is_empty();
+    if is_edited {
+        Lock::edit(home, &place.root, |lock| lock.lenses.extend(changed))?;
+    }
     for candidate in candidates {
         output::print(&format!("Installed {}", show::summary(&candidate.lens)))?;
         let withheld: Vec<_> = candidate.wanted().iter().map(Power::name).collect();
-        if !withheld.is_empty() {
+        if is_edited && !withheld.is_empty() {
             let (name, withheld) = (candidate.lens.name(), withheld.join(","));
             output::print(&format!(
                 "To grant the rest: prism lens update {name} --grant {withheld}"
             ))?;
         }
     }
-    output::note(&format!("commit {LOCK_FILE}; others then run `prism lens sync`"));
+    if is_edited {
+        output::note(&format!("commit {LOCK_FILE}; others then run `prism lens sync`"));
+    }
     Ok(Exit::Passed)
+}
+
+pub(super) fn record(home: &Home, lens: &Lens, signature: Option<&Signature>) -> Result<()> {
+    home.audit.record(Event::Install {
+        lens: lens.name(),
+        digest: &lens.digest,
+        signer: signature.map(Signature::fingerprint),
+        grants: &lens.grants,
+    })
 }

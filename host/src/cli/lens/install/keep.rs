@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::add::record;
 use super::place::{Place, compiled, online};
 use super::trust::{Otherwise, Trust, TrustFlags};
 use crate::catalog::{Catalog, LOCK_FILE, Lens, Lock, Locked, Signature, Source, package};
@@ -32,12 +33,13 @@ pub struct VerifyArgs {
 
 #[derive(clap::Args)]
 pub struct RemoveArgs {
+    /// An installed lens
     name: String,
 }
 
 pub fn sync(home: &Home, args: SyncArgs) -> Result<Exit> {
     let (place, trust) = (Place::at(args.config_from.as_deref())?, args.trust.read(home)?);
-    for_each(&place.lock, |name, locked| {
+    for_each(home, &place.lock, Exit::BadInput, |name, locked| {
         Catalog::refuse_taken(&place.steering, name)?;
         let (lens, is_new) = match Lens::locked(home, name, locked) {
             Ok(lens) => (lens, false),
@@ -48,12 +50,14 @@ pub fn sync(home: &Home, args: SyncArgs) -> Result<Exit> {
             return Ok(format!("{name} is in place."));
         }
         compiled(home, &lens)?;
+        record(home, &lens, locked.signature.as_ref())?;
         lens.store(home).map(|()| format!("Fetched {}", show::summary(&lens)))
     })
 }
 
 fn fetch(home: &Home, place: &Place, name: &str, locked: &Locked) -> Result<Lens> {
     let source = Source::recorded(&locked.source, &place.root)?;
+    home.policy.admit_source(&source)?;
     let component = online(home, async |egress| source.fetch_pinned(egress, &locked.digest).await)?;
     // The repository chose the source, so the message tells nothing of what is there.
     if Digest::of(&component) != locked.digest {
@@ -72,45 +76,61 @@ pub fn verify(home: &Home, args: VerifyArgs) -> Result<Exit> {
         let standing = trust.judge(&lens, locked.signature.as_ref(), Otherwise::Anyone)?;
         Ok(format!("{name} matches {LOCK_FILE}, and is {standing}."))
     };
-    let Some(named) = args.lens else { return for_each(&place.lock, installed) };
+    let Some(named) = args.lens else {
+        return for_each(home, &place.lock, Exit::Failed, installed);
+    };
     let is_file = !place.lock.lenses.contains_key(&named)
         && (named.contains(['.', '/']) || Path::new(&named).is_file());
-    output::print(&match is_file {
-        true => verify_file(&trust, Path::new(&named))?,
-        false => installed(&named, place.locked(&named)?)?,
-    })?;
-    Ok(Exit::Passed)
-}
-
-/// With no digest to compare, only a trusted signature says anything about a file.
-fn verify_file(trust: &Trust, file: &Path) -> Result<String> {
-    let lens = Lens::offered(&file.display().to_string(), package::read(file)?)?;
-    let standing = trust.judge(&lens, Signature::beside(file)?.as_ref(), Otherwise::Nobody)?;
-    Ok(format!("{} ({}) is {standing}.", lens.name(), lens.digest))
+    let outcome = if is_file {
+        let lens = Lens::offered(&named, package::read(Path::new(&named))?)?;
+        let signature = Signature::beside(Path::new(&named))?;
+        // With no digest to compare, only a trusted signature says anything about a file.
+        let standing = trust.judge(&lens, signature.as_ref(), Otherwise::Nobody);
+        standing.map(|standing| format!("{} ({}) is {standing}.", lens.name(), lens.digest))
+    } else {
+        installed(&named, place.locked(&named)?)
+    };
+    tell(home, outcome, Exit::Failed)
 }
 
 /// One lens that fails does not hide how the others stand.
-fn for_each(lock: &Lock, step: impl Fn(&str, &Locked) -> Result<String>) -> Result<Exit> {
+fn for_each(
+    home: &Home,
+    lock: &Lock,
+    unfit: Exit,
+    step: impl Fn(&str, &Locked) -> Result<String>,
+) -> Result<Exit> {
     if lock.lenses.is_empty() {
         output::print("No lens is installed here.")?;
     }
-    let mut exit = Exit::Passed;
-    for (name, locked) in &lock.lenses {
-        match step(name, locked) {
-            Ok(line) => output::print(&line)?,
-            Err(error) => {
-                output::error(&error);
-                let is_input = error.kind == ErrorKind::Input;
-                exit = if is_input { Exit::BadInput } else { Exit::Incomplete };
-            }
-        }
-    }
-    Ok(exit)
+    lock.lenses.iter().try_fold(Exit::Passed, |exit, (name, locked)| {
+        let own = tell(home, step(name, locked), unfit)?;
+        Ok(if own == Exit::Passed { exit } else { own })
+    })
+}
+
+/// Prints how one lens stands. `unfit` is the exit for one that is not what it should be.
+fn tell(home: &Home, outcome: Result<String>, unfit: Exit) -> Result<Exit> {
+    let error = match outcome {
+        Ok(line) => return output::print(&line).map(|()| Exit::Passed),
+        Err(error) => error,
+    };
+    home.audit.refused(&error);
+    output::error(&error);
+    Ok(match error.kind {
+        _ if error.is_refusal() => Exit::BadInput,
+        ErrorKind::Input => unfit,
+        _ => Exit::Incomplete,
+    })
 }
 
 /// The stored file stays, since other repositories and older revisions may pin it.
 pub fn remove(home: &Home, RemoveArgs { name }: RemoveArgs) -> Result<Exit> {
     let place = Place::current()?;
+    if !place.lock.lenses.contains_key(&name) && Catalog::built_in()?.get(&name).is_ok() {
+        return Err(Error::input(format!("`{name}` is built in, and cannot be removed"))
+            .help(format!("set `enabled = false` under [lenses.{name}] in prism.toml")));
+    }
     place.locked(&name)?;
     Lock::edit(home, &place.root, |lock| _ = lock.lenses.remove(&name))?;
     output::print(&format!("Removed {name}."))?;

@@ -1,6 +1,7 @@
 //! Installing, publishing and signing lenses.
 
 mod add;
+mod carry;
 mod compile;
 mod consent;
 mod keep;
@@ -25,6 +26,10 @@ pub enum Command {
     Sync(keep::SyncArgs),
     /// Check digests and signatures, offline
     Verify(keep::VerifyArgs),
+    /// Write the lenses that prism.lock pins, with their signatures, to one file
+    Export(carry::ExportArgs),
+    /// Install the lenses of an exported file, offline
+    Import(carry::ImportArgs),
     /// Sign a packed lens with an SSH key
     Sign(publish::SignArgs),
     /// Publish a packed lens to an OCI registry
@@ -40,6 +45,8 @@ pub fn run(home: &Home, command: Command) -> Result<Exit> {
         Command::Remove(args) => keep::remove(home, args),
         Command::Sync(args) => keep::sync(home, args),
         Command::Verify(args) => keep::verify(home, args),
+        Command::Export(args) => carry::export(home, args),
+        Command::Import(args) => carry::import(home, args),
         Command::Sign(args) => publish::sign(args),
         Command::Push(args) => publish::push(home, args),
         Command::Compile => compile::run(),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::place::online;
 use crate::catalog::oci::{self, Reference};
-use crate::catalog::{Lens, Signature, package};
+use crate::catalog::{Lens, Signature, Source, package};
 use crate::cli::{Exit, output};
 use crate::error::{Error, Result};
 use crate::files;
@@ -33,7 +33,7 @@ fn read(file: &Path) -> Result<Lens> {
 }
 
 pub fn sign(args: SignArgs) -> Result<Exit> {
-    let signature = Signature::make(&args.key, &read(&args.file)?.component)?;
+    let signature = Signature::of_lens(&args.key, &read(&args.file)?.component)?;
     let (file, key) = (Signature::file_of(&args.file), signature.fingerprint());
     files::replace(&file, String::from(signature).as_bytes())
         .map_err(|cause| Error::file("write", &file, cause))?;
@@ -51,6 +51,7 @@ pub fn push(home: &Home, args: PushArgs) -> Result<Exit> {
         let tag = lens.manifest.version.replace(['+', '/', '@'], "_");
         reference = Reference::parse(&format!("{reference}:{tag}"))?;
     }
+    home.policy.admit_source(&Source::Registry(reference.clone()))?;
     let signature = Signature::beside(&args.file)?;
     let origin = args.file.display().to_string();
     signature.iter().try_for_each(|signature| signature.verify(&origin, &lens.component))?;

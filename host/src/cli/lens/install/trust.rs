@@ -1,10 +1,12 @@
 //! Whose signature a lens must carry.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::catalog::{Lens, Signature, Signers};
 use crate::error::{Error, Result};
 use crate::home::Home;
+use crate::policy::Policy;
 
 #[derive(clap::Args)]
 pub struct TrustFlags {
@@ -20,6 +22,7 @@ pub struct TrustFlags {
 pub struct Trust {
     signers: Signers,
     is_waived: bool,
+    policy: Arc<Policy>,
 }
 
 /// Who may stand behind a lens, where no trusted key does and the user lists none.
@@ -34,12 +37,13 @@ pub enum Otherwise<'a> {
 impl TrustFlags {
     pub fn read(&self, home: &Home) -> Result<Trust> {
         let signers = Signers::read(home, self.allowed_signers.as_deref())?;
-        Ok(Trust { signers, is_waived: self.allow_untrusted })
+        Ok(Trust { signers, is_waived: self.allow_untrusted, policy: home.policy.clone() })
     }
 }
 
 impl Trust {
-    /// Says who signed the lens, or refuses it. Nothing excuses a signature that does not match.
+    /// Says who signed the lens, or refuses it. Nothing excuses a signature that does not match,
+    /// or a key that the policy does not list.
     pub fn judge(
         &self,
         lens: &Lens,
@@ -47,6 +51,7 @@ impl Trust {
         otherwise: Otherwise,
     ) -> Result<String> {
         let (name, file) = (format!("the lens `{}`", lens.name()), self.signers.file.display());
+        self.policy.admit_signature(lens.name(), signature)?;
         let mut standing = "not signed".to_owned();
         if let Some(signature) = signature {
             signature.verify(&name, &lens.component)?;

@@ -1,0 +1,45 @@
+//! `prism audit verify`.
+
+use std::path::PathBuf;
+
+use crate::audit;
+use crate::cli::{Exit, output};
+use crate::domain::{Digest, count};
+use crate::error::{Error, Result};
+use crate::home::Home;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Find an edit, a gap or a reordering in the audit log
+    Verify {
+        /// An audit log [default: the one that prism writes to]
+        file: Option<PathBuf>,
+        /// A head that an earlier check printed; the log must still hold it
+        #[arg(long, value_name = "sha256:HEX", value_parser = |text: &str| Digest::try_from(text.to_owned()))]
+        head: Option<Digest>,
+    },
+}
+
+pub fn run(home: &Home, Command::Verify { file, head }: Command) -> Result<Exit> {
+    let file = file.as_deref().unwrap_or(home.audit.file());
+    let (standing, name) = (audit::check(file, head.as_ref())?, file.display());
+    let torn = |line| format!("{name}:{line}: a writer was stopped in the middle of this record");
+    output::warn(&standing.torn.iter().map(torn).collect::<Vec<_>>());
+    let records = count(standing.records as usize, "record");
+    let error = match (standing.broken, head) {
+        (Some(broken), _) => Error::input(format!("{name}:{}: {}", broken.line, broken.problem))
+            .help(format!("the chain holds for {records}; move the file aside to start a new one")),
+        (None, Some(head)) if standing.known.is_none() => {
+            Error::input(format!("{name} has no record with the hash {head}"))
+                .help("its end was cut off, it was rewritten, or that head is of another log")
+        }
+        (None, _) => {
+            let mut text = format!("{name}: {records}, chain intact.");
+            text.extend(standing.known.map(|seq| format!(" The given head is record {seq}.")));
+            text.extend(standing.head.map(|head| format!("\nHead: {head}")));
+            return output::print(&text).map(|()| Exit::Passed);
+        }
+    };
+    output::error(&error);
+    Ok(Exit::Failed)
+}

@@ -1,0 +1,111 @@
+//! `prism verify`.
+
+use std::path::PathBuf;
+
+use crate::audit::{Claim, NAMESPACE};
+use crate::catalog::{Signature, Signers};
+use crate::cli::{Exit, flags, output};
+use crate::config::Layers;
+use crate::domain::{Report, State, count};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::home::Home;
+use crate::publish::ci;
+use crate::report::saved;
+use crate::subject::{Raw, Selection, Snapshot, Steering, Workspace};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A JSON report, with FILE.sig beside it
+    #[arg(value_name = "FILE")]
+    report: PathBuf,
+    // No default: the keys that a user lists for lenses are those of strangers.
+    /// The keys that may sign reports
+    #[arg(long, value_name = "FILE")]
+    allowed_signers: PathBuf,
+    /// The review must be of the commits since the merge base with REV [default: CI's]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// With --base: the last commit [default: HEAD]
+    #[arg(long, value_name = "REV", requires = "base")]
+    head: Option<String>,
+    /// Accept a review in which only the pre-checks ran
+    #[arg(long)]
+    allow_no_model: bool,
+}
+
+pub fn run(home: &Home, args: Args) -> Result<Exit> {
+    let signers = Signers::listed(&args.allowed_signers, NAMESPACE)?;
+    let (name, bytes) = (args.report.display().to_string(), flags::read_input(&args.report)?);
+    let change = args.change(home)?;
+    let refuse = |reasons: &[String]| {
+        for reason in reasons {
+            output::error(&Error::input(format!("{name} is refused: {reason}")));
+        }
+        Ok(Exit::Failed)
+    };
+    // PowerShell and git re-encode text as they copy it; the signature is over what prism wrote.
+    let text = files::decode(&bytes).replace("\r\n", "\n");
+    let signer = match signer(&signers, Signature::beside(&args.report)?, &text) {
+        Ok(signer) => signer,
+        Err(reason) => return refuse(&[reason]),
+    };
+    let report = saved::parse(&name, text.as_bytes())?;
+    let claim =
+        Claim { change: &change, policy: home.policy.digest(), needs_model: !args.allow_no_model };
+    match &claim.objections(&report)[..] {
+        [] => output::print(&in_words(&report, &signer)).map(|()| Exit::Passed),
+        reasons => refuse(reasons),
+    }
+}
+
+impl Args {
+    /// Read from git alone: neither the report nor the working tree has a say in it.
+    fn change(&self, home: &Home) -> Result<Snapshot> {
+        let workspace = Workspace::current()?;
+        let (base, head) = match &self.base {
+            Some(base) => (base.clone(), self.head.clone().unwrap_or("HEAD".into())),
+            None => {
+                let run = ci::Run::detect()?.ok_or_else(|| {
+                    Error::input("no base is named")
+                        .help("outside CI, pass --base with what the commits will be merged into")
+                })?;
+                (run.target(workspace.git()?)?, run.head)
+            }
+        };
+        let config = Layers::read(home, &Steering::of_revision(&workspace, &base)?)?.config()?;
+        let raw = Raw::read(&workspace, &Selection::Range { base, head })?;
+        Ok(Snapshot::new(raw, &config.filter()))
+    }
+}
+
+/// Who signed `text`, or why nobody who counts did.
+fn signer(signers: &Signers, signature: Option<Signature>, text: &str) -> Result<String, String> {
+    let signature = signature.ok_or("it has no signature beside it; review with --sign-key")?;
+    let (key, file) = (signature.fingerprint(), signers.file.display());
+    if signature.namespace() != NAMESPACE {
+        return Err(format!("its signature is for `{}`, not `{NAMESPACE}`", signature.namespace()));
+    } else if !signature.signs(text.as_bytes()) {
+        return Err("it has changed since it was signed".into());
+    }
+    match signers.principal(&signature) {
+        Some(principal) => Ok(format!("{principal} ({key})")),
+        None => Err(format!("its key ({key}) is not one that {file} allows for reports")),
+    }
+}
+
+fn in_words(report: &Report, signer: &str) -> String {
+    let made = &report.provenance;
+    let dismissed = report.findings.iter().filter(|found| found.state == State::Dismissed).count();
+    let dismissed = (dismissed > 0).then(|| format!(", {} dismissed", count(dismissed, "finding")));
+    format!(
+        "Verified: {} ({}){}\nCommit:   {}\nBase:     {}\nPolicy:   {}\nReviewed: {}\nSigner:   {signer}",
+        report.verdict,
+        report.basis,
+        dismissed.unwrap_or_default(),
+        made.head,
+        made.base,
+        if made.policy.is_empty() { "none" } else { &made.policy },
+        report.date,
+    )
+}

@@ -1,0 +1,82 @@
+//! `prism lens export` and `prism lens import`: lenses across an air gap.
+
+use std::path::PathBuf;
+
+use super::add::{Candidate, install};
+use super::consent::ConsentFlags;
+use super::place::{Place, compiled};
+use super::trust::{Otherwise, TrustFlags};
+use crate::catalog::{Catalog, LOCK_FILE, Lens, Lock, Source};
+use crate::cli::{Exit, output};
+use crate::domain::{Digest, count};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::home::Home;
+
+#[derive(clap::Args)]
+pub struct ExportArgs {
+    /// Write the lenses to FILE
+    #[arg(long, short, value_name = "FILE")]
+    output: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct ImportArgs {
+    /// What `prism lens export` wrote
+    file: PathBuf,
+    #[command(flatten)]
+    consent: ConsentFlags,
+    #[command(flatten)]
+    trust: TrustFlags,
+}
+
+pub fn export(home: &Home, ExportArgs { output: file }: ExportArgs) -> Result<Exit> {
+    let lock = Place::current()?.lock;
+    if lock.lenses.is_empty() {
+        return Err(Error::input("no lens is installed here, so there is nothing to export")
+            .help("built-in lenses come with prism, and house lenses with the repository"));
+    }
+    let bytes = lock.export(home)?;
+    files::replace_durably(&file, &bytes).map_err(|cause| Error::file("write", &file, cause))?;
+    let (lenses, digest) = (count(lock.lenses.len(), "lens"), Digest::of(&bytes));
+    output::print(&format!("Exported {lenses} to {} ({digest}).", file.display()))?;
+    Ok(Exit::Passed)
+}
+
+/// Nothing is kept until every lens has passed.
+pub fn import(home: &Home, args: ImportArgs) -> Result<Exit> {
+    let (place, trust) = (Place::current()?, args.trust.read(home)?);
+    // Whatever source the file claims, the bytes come from a file.
+    home.policy.admit_source(&Source::File(args.file.clone()))?;
+    let mut candidates = Vec::new();
+    for (lens, signature, source) in Lock::exported(&args.file)? {
+        let name = lens.name().to_owned();
+        Catalog::refuse_taken(&place.steering, &name)?;
+        let old = place.lock.lenses.get(&name);
+        if let Some(locked) = old.filter(|locked| locked.digest == lens.digest) {
+            trust.judge(&lens, locked.signature.as_ref(), Otherwise::Anyone)?;
+            compiled(home, &lens)?;
+            candidates.push(Candidate::pinned(lens, locked)?);
+            continue;
+        }
+        Source::recorded(&source, &place.root)?;
+        let mut candidate = Candidate::new(lens, signature, source);
+        candidate.present(home, &trust, old)?;
+        candidate.settle(&args.consent)?;
+        candidates.push(candidate);
+    }
+    if candidates.is_empty() {
+        return Err(Error::file("import", &args.file, "it holds no lens"));
+    }
+    let exit = install(home, &place, &candidates)?;
+    let carried = |name: &str| candidates.iter().any(|candidate| candidate.name() == name);
+    let missing = place
+        .lock
+        .lenses
+        .iter()
+        .filter(|(name, locked)| !carried(name) && Lens::locked(home, name, locked).is_err());
+    let missing =
+        missing.map(|(name, _)| format!("{LOCK_FILE} also pins `{name}`, which is still missing"));
+    output::warn(&missing.collect::<Vec<_>>());
+    Ok(exit)
+}
