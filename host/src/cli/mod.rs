@@ -141,7 +141,7 @@ pub fn run() -> ExitCode {
 
 fn dispatch(command: Command, policies: &[PathBuf]) -> Result<Exit> {
     let home = &Home::locate(Policy::load(policies)?)?;
-    match command {
+    let ended = match command {
         Command::Review(args) => review::run(home, *args),
         Command::Protocol(command) => protocol::run(home, *command),
         Command::Deliver(command) => deliver::run(home, *command),
@@ -163,5 +163,7 @@ fn dispatch(command: Command, policies: &[PathBuf]) -> Result<Exit> {
         Command::Doctor(args) => doctor::run(home, args),
         Command::Status(args) => status::run(home, args),
         Command::Eval(args) => eval::run(home, *args),
-    }
+    };
+    audit::close(home, &ended);
+    ended
 }

@@ -47,7 +47,10 @@ fn a_dismissal_lapses_when_its_code_changes() {
     let (project, id) = with_dismissal();
     let run = project.write(NET, fetching("fetch").replace("(url, ", "(url + '/x', ")).revisit(&[]);
     assert_has(run.finding(), json!({"id": id, "counted": true}));
-    assert_eq!(project.prism(&["show", &id, "--format=json"]).json["state"], "still-open");
+    assert_eq!(
+        project.prism(&["show", &id, "--format=json"]).json["finding"]["state"],
+        "still-open"
+    );
     project.dismiss(run.finding());
     project.dismiss(run.finding());
     assert_eq!(project.names_in(FOLDER).len(), 1);

@@ -53,13 +53,15 @@ pub fn import(home: &Home, args: ImportArgs) -> Result<Exit> {
         let name = lens.name().to_owned();
         Catalog::refuse_taken(&place.steering, &name)?;
         let old = place.lock.lenses.get(&name);
-        if let Some(locked) = old.filter(|locked| locked.digest == lens.digest) {
+        let pinned = old.filter(|locked| locked.digest == lens.digest);
+        let recorded = pinned.map_or(&source, |locked| &locked.source);
+        home.policy.admit_source(&Source::recorded(recorded, &place.root)?)?;
+        if let Some(locked) = pinned {
             trust.judge(&lens, locked.signature.as_ref(), Otherwise::Anyone)?;
             compiled(home, &lens)?;
             candidates.push(Candidate::pinned(lens, locked)?);
             continue;
         }
-        Source::recorded(&source, &place.root)?;
         let mut candidate = Candidate::new(lens, signature, source);
         candidate.present(home, &trust, old)?;
         candidate.settle(&args.consent)?;
