@@ -63,7 +63,7 @@ fn interrupted() -> Error {
     Error::aborted("interrupted").help("the same command goes on from the answers so far")
 }
 
-async fn interrupt() {
+pub async fn interrupt() {
     #[cfg(unix)]
     if let Ok(mut terminate) =
         tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
