@@ -53,7 +53,12 @@ pub(super) fn python(draft: &Draft) -> Result<PathBuf> {
     );
     sdk::put(&draft.built("prism_entry.py"), entry.as_bytes())?;
     let (environment, output) = (draft.folder.join(".venv"), draft.built("new.wasm"));
-    let mut tool = Tool::preferring(draft, ".venv/bin", "componentize-py", GET_PYTHON);
+    let (folder, program) = if cfg!(windows) {
+        (".venv/Scripts", "componentize-py.exe")
+    } else {
+        (".venv/bin", "componentize-py")
+    };
+    let mut tool = Tool::preferring(draft, folder, program, GET_PYTHON);
     if environment.is_dir() {
         // So that the lens can import the packages that are installed there.
         tool.command.env("VIRTUAL_ENV", environment);
@@ -75,7 +80,8 @@ pub(super) fn js(draft: &Draft) -> Result<PathBuf> {
     );
     sdk::put(&draft.built("entry.js"), entry.as_bytes())?;
     let output = draft.built("new.wasm");
-    Tool::preferring(draft, "node_modules/.bin", "jco", GET_JS)
+    let program = if cfg!(windows) { "jco.cmd" } else { "jco" };
+    Tool::preferring(draft, "node_modules/.bin", program, GET_JS)
         .args(["componentize", "build/entry.js", "--bundle", "--wit", "prism-sdk/wit"])
         .args(["--bundle-config", "prism-sdk/js/bundle.config.js"])
         .args(["--world-name", "lens", "--disable", "http", "fetch-event", "--out"])

@@ -101,17 +101,14 @@ fn summary(report: &Report, counted: usize) -> [(&'static str, Vec<String>); 14]
         Some(format!("{} voted {}", wording::names(dissenters.iter().copied()), first.vote?))
     });
     let reviewed: HashSet<_> = report.coverage.reviewed.iter().map(String::as_str).collect();
-    // An earlier finding's quote cannot be looked for in a file that this review did not read.
-    let (elsewhere, unverified): (Vec<_>, Vec<_>) = findings(|f| f.state.is_open() && f.tier == 3)
+    let (elsewhere, here): (Vec<_>, Vec<_>) = findings(|f| f.state.is_open() && !f.counted)
         .partition(|f| f.state != State::New && !reviewed.contains(f.at.path.as_str()));
+    let among = |test: fn(&Finding) -> bool| here.iter().filter(|finding| test(finding)).count();
     let uncounted = [
-        (findings(|f| f.state.is_open() && f.pre_existing && f.tier < 3).count(), "pre-existing"),
-        (unverified.len(), "unverified"),
+        (among(|f| f.pre_existing && f.tier < 3), "pre-existing"),
+        (among(|f| f.tier == 3), "unverified"),
+        (among(|f| !f.pre_existing && f.tier < 3), "of lenses that did not run"),
         (elsewhere.len(), "still open outside this subject"),
-        (
-            findings(|f| f.state.is_open() && !f.counted && !f.pre_existing && f.tier < 3).count(),
-            "of lenses that did not run",
-        ),
         (findings(|f| f.state == State::Dismissed).count(), "dismissed"),
     ];
     let uncounted = uncounted
