@@ -37,6 +37,10 @@ pub(super) fn reason(change: &Change, is_change: bool, ignored: &Globs) -> Optio
             return skip(reason, false);
         }
     }
+    // A partial clone can lack the old side, and with it every removed line.
+    if let Some(Blob::Unreadable(why)) = &change.before {
+        return skip(&format!("unreadable: {why}"), true);
+    }
     let latest = change.after.as_ref().or(change.before.as_ref())?;
     let start = start_of(latest);
     let is_source = language::of(&change.path, &start).is_some();
