@@ -6,6 +6,8 @@ use crate::error::{Error, Result};
 
 /// No file that is reviewed has more lines, and a bare diff's text is padded out to its hunks.
 const LAST_LINE: u32 = 4_000_000;
+/// A line takes up to a hundred bytes of memory, however short it is.
+const MOST_LINES: usize = 10_000_000;
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct FileDiff {
@@ -35,8 +37,13 @@ pub(super) struct Lines {
 }
 
 pub(super) fn parse(text: &str) -> Result<Vec<FileDiff>> {
-    let lines = text.lines().map(|line| line.trim_end_matches('\r')).collect();
-    let mut parser = Parser { lines, next: 0 };
+    if text.lines().nth(MOST_LINES).is_some() {
+        return Err(Error::input(format!("the diff has more than {MOST_LINES} lines"))
+            .help("review it in parts"));
+    }
+    // Diffs that were joined keep a byte-order mark each.
+    let lines = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim_end_matches('\r'));
+    let mut parser = Parser { lines: lines.collect(), next: 0 };
     let mut files = Vec::new();
     let is_from_git = parser.lines.iter().any(|line| line.starts_with("diff --git "));
     while let Some(line) = parser.peek() {
@@ -116,6 +123,14 @@ impl<'a> Parser<'a> {
             self.end_of_hunks()?;
             file.old.take_if(|_| has_no_date(old) && file.hunks[0].old.lines.is_empty());
             file.new.take_if(|_| has_no_date(new) && file.hunks[0].new.lines.is_empty());
+            if (file.old.is_none() && !is_whole(file.hunks.iter().map(|h| (&h.new, &h.old))))
+                || (file.new.is_none() && !is_whole(file.hunks.iter().map(|h| (&h.old, &h.new))))
+            {
+                self.next -= 1;
+                return Err(self
+                    .error("a new or deleted file is shown only in part")
+                    .help(DAMAGED));
+            }
         } else if self.peek().is_some_and(|line| line.starts_with("---") && line.len() > 3)
             || (needs_hunks && self.lines[self.next..].iter().skip(1).all(|line| line.is_empty()))
         {
@@ -191,6 +206,11 @@ impl<'a> Parser<'a> {
                 .error("expected a hunk header such as `@@ -1,2 +1,3 @@`")
                 .help(DAMAGED));
         };
+        if old_start.max(new_start) > LAST_LINE {
+            return Err(self
+                .error(&format!("a hunk starts past line {LAST_LINE}"))
+                .help("no file so long can be reviewed; leave it out of the diff"));
+        }
         let side = |start: u32, count: u32| Lines {
             skipped: start.saturating_sub(count.min(1)),
             lines: vec![],
@@ -215,6 +235,11 @@ impl<'a> Parser<'a> {
                 Some(b' ') if old_left && new_left => (true, true),
                 Some(b'-') if old_left => (true, false),
                 Some(b'+') if new_left => (false, true),
+                Some(b'\x1b') => {
+                    return Err(self
+                        .error("it has a terminal's colour codes")
+                        .help("make the diff with `--color=never`"));
+                }
                 _ => {
                     let problem = format!("the hunk that starts at line {header} is cut off");
                     return Err(self.error(&problem).help(DAMAGED));
@@ -267,13 +292,20 @@ impl<'a> Parser<'a> {
     }
 }
 
+/// Whether each hunk's first side goes on where the last one ended, and its other side is empty.
+fn is_whole<'a>(mut hunks: impl Iterator<Item = (&'a Lines, &'a Lines)>) -> bool {
+    let next = |done: usize, (side, other): (&Lines, &Lines)| {
+        (side.skipped as usize == done && other.lines.is_empty()).then_some(done + side.lines.len())
+    };
+    hunks.try_fold(0, next).is_some()
+}
+
 /// The start and count of each side.
 fn hunk_header(line: &str) -> Option<[(u32, u32); 2]> {
     let (old, new) = line.strip_prefix("@@ -")?.split_once(" @@")?.0.split_once(" +")?;
     let range = |text: &str| {
         let (start, count) = text.split_once(',').unwrap_or((text, "1"));
         Some((start.parse().ok()?, count.parse().ok()?))
-            .filter(|(s, c)| *s <= LAST_LINE && *c <= LAST_LINE)
     };
     Some([range(old)?, range(new)?])
 }
