@@ -5,6 +5,8 @@
 
 mod bytes;
 mod guards;
+#[cfg(test)]
+mod properties;
 mod unified;
 mod write;
 

@@ -34,7 +34,7 @@ pub(super) fn rewrite(bytes: &[u8], before: &str, after: &str) -> Result<Vec<u8>
     Ok(result)
 }
 
-fn encode(text: &str, encoding: &Encoding) -> Vec<u8> {
+pub(super) fn encode(text: &str, encoding: &Encoding) -> Vec<u8> {
     match encoding {
         _ if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         _ if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
@@ -59,6 +59,8 @@ mod tests {
     use super::*;
 
     proptest::proptest! {
+        #![proptest_config(crate::subject::overlay::properties::seeded(256))]
+
         #[test]
         fn the_result_is_the_new_text_in_the_old_form(
             before in "[aé]\n([aé\u{a0a}]{0,2}\n?){0,8}",
