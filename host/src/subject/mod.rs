@@ -20,6 +20,7 @@ mod raw;
 mod renames;
 mod search;
 mod secrets;
+pub mod sent;
 mod skips;
 mod snapshot;
 mod steering;
