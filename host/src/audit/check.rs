@@ -72,7 +72,8 @@ pub fn check(path: &Path, wanted: Option<&Digest>) -> Result<Standing> {
         };
         text.drain(..whole).as_str().lines().try_for_each(|line| walk.step(&name, line))?;
         if length == 0 {
-            walk.standing.torn.extend(walk.unfinished.map(|(line, _)| line));
+            let last = walk.unfinished.filter(|_| walk.standing.broken.is_none());
+            walk.standing.torn.extend(last.map(|(line, _)| line));
             return Ok(walk.standing);
         } else if text.len() > LONGEST_LINE {
             return Err(Error::input(format!("{name}:{}: no record is this long", walk.line + 1))

@@ -5,6 +5,9 @@ mod cache;
 mod command;
 mod conversation;
 mod exchange;
+#[cfg(test)]
+#[path = "../fuzz/streams.rs"]
+pub mod fuzz;
 mod gateway;
 mod http;
 mod priming;

@@ -16,11 +16,11 @@ pub enum Command {
         file: Option<PathBuf>,
         /// A head that an earlier check printed; the log must still hold it
         #[arg(long, value_name = "sha256:HEX", value_parser = |text: &str| Digest::try_from(text.to_owned()))]
-        head: Option<Digest>,
+        known_head: Option<Digest>,
     },
 }
 
-pub fn run(home: &Home, Command::Verify { file, head }: Command) -> Result<Exit> {
+pub fn run(home: &Home, Command::Verify { file, known_head: head }: Command) -> Result<Exit> {
     let file = file.as_deref().unwrap_or(home.audit.file());
     let (standing, name) = (audit::check(file, head.as_ref())?, file.display());
     let torn = |line| format!("{name}:{line}: a writer was stopped in the middle of this record");
@@ -28,7 +28,7 @@ pub fn run(home: &Home, Command::Verify { file, head }: Command) -> Result<Exit>
     let records = count(standing.records as usize, "record");
     let error = match (standing.broken, head) {
         (Some(broken), _) => Error::input(format!("{name}:{}: {}", broken.line, broken.problem))
-            .help(format!("the chain holds for {records}; move the file aside to start a new one")),
+            .help(format!("the chain holds for {records} before it; the rest is not checked")),
         (None, Some(head)) if standing.known.is_none() => {
             Error::input(format!("{name} has no record with the hash {head}"))
                 .help("its end was cut off, it was rewritten, or that head is of another log")

@@ -34,7 +34,12 @@ impl Flags {
 
     /// Signs `text`, which was written to `report`. It is not read back, since by now another
     /// process could have changed it.
-    pub fn sign(&self, home: &Home, report: Option<&Path>, text: impl Fn() -> String) -> Result<()> {
+    pub fn sign(
+        &self,
+        home: &Home,
+        report: Option<&Path>,
+        text: impl Fn() -> String,
+    ) -> Result<()> {
         let Some((key, report)) = self.sign_key.as_ref().zip(report) else { return Ok(()) };
         let text = text();
         let signature = Signature::make(key, NAMESPACE, text.as_bytes())?;

@@ -12,7 +12,7 @@ use crate::files;
 use crate::home::Home;
 use crate::publish::ci;
 use crate::report::saved;
-use crate::subject::{Raw, Selection, Snapshot, Steering, Workspace};
+use crate::subject::{Filter, Raw, Selection, Snapshot, Steering, Workspace};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -75,7 +75,7 @@ impl Args {
         };
         let config = Layers::read(home, &Steering::of_revision(&workspace, &base)?)?.config()?;
         let raw = Raw::read(&workspace, &Selection::Range { base, head })?;
-        Ok(Snapshot::new(raw, &config.filter()))
+        Ok(Snapshot::new(raw, &Filter { ignore: config.filter().ignore, ..Filter::default() }))
     }
 }
 

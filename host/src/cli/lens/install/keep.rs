@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::add::record;
 use super::place::{Place, compiled, online};
-use super::trust::{Otherwise, Trust, TrustFlags};
+use super::trust::{Otherwise, TrustFlags};
 use crate::catalog::{Catalog, LOCK_FILE, Lens, Lock, Locked, Signature, Source, package};
 use crate::cli::lens::show;
 use crate::cli::{Exit, output};
