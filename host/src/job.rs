@@ -62,7 +62,10 @@ impl Job {
         let Order { workspace, selection, .. } = &order;
         let mut raw = Raw::read(workspace, selection)?;
         let steering = Steering::choose(workspace, &mut raw, order.config_from.as_deref())?;
-        let config = Layers::read(home, &steering)?.overridden(&order.overrides)?.config()?;
+        let mut config = Layers::read(home, &steering)?.overridden(&order.overrides)?.config()?;
+        if workspace.git().is_err() {
+            config.never_send = config.never_send.below(&workspace.root);
+        }
         let outputs = order
             .outputs
             .iter()
@@ -82,15 +85,24 @@ impl Job {
     pub fn assemble(home: &Home, parts: Parts) -> Result<Job> {
         let Parts { raw, steering, config, catalog, plan, topic, wiring, archive_root, outputs } =
             parts;
+        admit_models(&config, &wiring)?;
         let snapshot = Arc::new(Snapshot::new(raw, &Filter { outputs, ..config.filter() }));
         let archive = config.archive.then(|| Archive::at(&archive_root));
         let mut history = archive
             .as_ref()
-            .map(|archive| archive.history(&topic, &snapshot, &home.cache))
+            .map(|archive| archive.history(&topic, snapshot.whole(), &home.cache))
             .transpose()
             .map_err(|newer: Error| newer.help("upgrade prism, or pass --no-archive"))?
             .unwrap_or_default();
         history.memory.dismissals = dismissals::read(&steering, &mut history.warnings)?;
+        history.memory.forbids_ignores = home.policy.admit_dismissing().is_err();
+        if history.memory.forbids_ignores
+            && !std::mem::take(&mut history.memory.dismissals).is_empty()
+        {
+            history
+                .warnings
+                .push("The policy forbids dismissals, so those on record do not count.".into());
+        }
         history.warnings.extend(steering.notes.iter().cloned());
 
         let lessons = lessons::read(&steering, &snapshot, &mut history.warnings);
@@ -123,11 +135,15 @@ impl Job {
     }
 }
 
-/// Whether a counted finding is as severe as `fail-on` says, for its lens and its path.
-pub fn meets_fail_on(config: &Config, report: &Report) -> bool {
-    report.findings.iter().any(|finding| fails(config, finding))
+/// What the policy says to the way in which a run would get its answers.
+pub fn admit_models(config: &Config, wiring: &Wiring) -> Result<()> {
+    match wiring.exchange {
+        Some(_) => config.policy.admit_exchange(),
+        None => config.policy.admit_no_model(!config.has_model()),
+    }
 }
 
+/// Whether a counted finding is as severe as `fail-on` says, for its lens and its path.
 fn fails(config: &Config, finding: &Finding) -> bool {
     finding.counted
         && finding.authors.iter().any(|author| {

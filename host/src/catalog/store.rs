@@ -19,7 +19,7 @@ impl Lens {
         Ok(Lens { grants: lens.manifest.asks.within(&Default::default()), ..lens })
     }
 
-    /// The stored lens that `prism.lock` pins, checked against its digest.
+    /// The stored lens that `prism.lock` pins, checked against its digest and the policy.
     pub fn locked(home: &Home, name: &str, locked: &Locked) -> Result<Lens> {
         let broken = |state: &str| {
             Error::input(format!("the lens `{name}` of {LOCK_FILE} is {state}")).help(format!(
@@ -31,7 +31,8 @@ impl Lens {
         if hashed.digest != locked.digest {
             return Err(broken("altered: its digest does not match"));
         }
-        hashed.into_lens(name, Origin::Installed)?.pinned(name, locked)
+        let lens = hashed.into_lens(name, Origin::Installed)?.pinned(name, locked)?;
+        home.policy.admit_locked(&lens, locked).map(|()| lens)
     }
 
     /// Gives a lens with the pinned digest what was granted to that digest.

@@ -2,14 +2,16 @@
 
 use super::{Exit, output};
 use crate::catalog::Catalog;
-use crate::config::{Config, Layers};
+use crate::config::{Config, Layers, Overrides};
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::subject::{Steering, Workspace};
 
 pub fn run(home: &Home) -> Result<Exit> {
     let steering = Steering::of_workspace(&Workspace::current()?)?;
-    let layers = Layers::read(home, &steering)?;
+    let mut overrides = Overrides::default();
+    overrides.asks_second = true;
+    let layers = Layers::read(home, &steering)?.overridden(&overrides)?;
     let config = layers.config()?;
     // Lenses that cannot be opened are no fault of the settings.
     Catalog::open(home, &steering)

@@ -68,7 +68,8 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         };
         checks.extend(running::run(home, "doctor", ask_each, |_| "done".into())?);
         if models.is_empty() {
-            checks.push(("model".into(), Ok("none is named, so only pre-checks run".into())));
+            let none = "none is named, so only pre-checks run".into();
+            checks.push(("model".into(), home.policy.admit_no_model(true).map(|()| none)));
         }
     }
     let row = |(name, result): &(String, Result<String>)| match result {
@@ -97,6 +98,7 @@ fn writable(folder: &Path) -> Result<String> {
 
 /// This also fills the compile cache, so that the next review is quick.
 fn compile(home: &Home, catalog: &Catalog) -> Result<String> {
+    home.policy.admit_catalog(catalog)?;
     let sandbox = Sandbox::new(home)?;
     for lens in catalog.lenses() {
         lens.load(&sandbox).map_err(|fault| Error::input(format!("{}: {fault}", lens.name())))?;

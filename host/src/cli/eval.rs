@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use futures::{StreamExt, stream};
 
 use super::flags::{LensFlags, ModelFlags};
-use super::history::Listing;
+use super::output::Listing;
 use super::{Exit, output, running};
 use crate::catalog::{Catalog, Lens};
 use crate::config::Layers;
@@ -13,6 +13,7 @@ use crate::domain::{Verdict, count};
 use crate::error::{Error, ErrorKind, Result};
 use crate::eval::{self, Case, Scores, Summary};
 use crate::home::Home;
+use crate::job;
 use crate::review::{Plan, Session};
 use crate::subject::{Steering, Workspace};
 
@@ -32,6 +33,7 @@ pub struct Args {
     /// Ask one plain "review this diff" prompt instead of the lenses, to compare
     #[arg(long)]
     plain: bool,
+    /// How to print the result
     #[arg(long, default_value = "terminal")]
     format: Listing,
     #[command(flatten)]
@@ -53,8 +55,11 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let plan = Plan { mode: config.mode, ..plan };
     let mut catalog = Catalog::open(home, &steering)?;
     args.trial.iter().try_for_each(|file| catalog.add(Lens::on_trial(file)?))?;
+    home.policy.admit_catalog(&catalog)?;
     let review_all = async |progress| {
-        let session = Session::new(home, config, catalog, args.models.wiring(home, progress))?;
+        let wiring = args.models.wiring(home, progress);
+        job::admit_models(&config, &wiring)?;
+        let session = Session::new(home, config, catalog, wiring)?;
         let reviews = stream::iter(&cases)
             .map(|case| eval::review(&session, &plan, &args.repos, case, args.plain));
         // One at a time with a model, so that each case's usage is its own.

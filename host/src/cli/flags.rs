@@ -116,7 +116,7 @@ pub struct LensFlags {
     /// Which lenses review [default: auto]
     #[arg(long)]
     mode: Option<Mode>,
-    /// Add a lens to the mode's
+    /// Add a lens to those of the mode; repeat for more
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     lens: Vec<String>,
     /// Leave a lens out
@@ -194,7 +194,7 @@ pub struct ModelFlags {
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u64>,
     /// Keep the archive and cached answers in DIR, for runners that are thrown away
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", help_heading = "Memory")]
     pub state: Option<PathBuf>,
     /// Neither use nor keep cached answers
     #[arg(long)]

@@ -7,7 +7,7 @@ use super::{Exit, dry_run, output, running};
 use crate::domain::{Mode, Report, Severity, Topic, Verdict};
 use crate::error::{Error, ErrorKind, Result};
 use crate::home::Home;
-use crate::job::{self, Job, Order};
+use crate::job::{Job, Order};
 use crate::protocol::{self, Course, Delivery, Fixing};
 use crate::report::{self, Format};
 use crate::review::Wiring;
@@ -22,7 +22,7 @@ pub struct Args {
     #[command(flatten)]
     models: ModelFlags,
     /// Show the lenses, prompts, tokens and cost, and send nothing
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["output", "fix"])]
     dry_run: bool,
 
     /// Propose a patch for the findings, and have the lenses judge the patched code
@@ -51,10 +51,10 @@ pub struct Args {
     #[command(flatten)]
     shown: OutputFlags,
     /// Exit 0 on any complete review
-    #[arg(long, conflicts_with = "fail_on")]
+    #[arg(long, conflicts_with = "fail_on", help_heading = "Exit code")]
     advisory: bool,
     /// Also exit 1 on a counted finding of this severity or above
-    #[arg(long, value_name = "SEVERITY")]
+    #[arg(long, value_name = "SEVERITY", help_heading = "Exit code")]
     fail_on: Option<Severity>,
     #[command(flatten)]
     notify: super::deliver::notify::Flags,
@@ -63,7 +63,7 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputFlags {
-    /// [default: by the name of --output, else terminal]
+    /// How to show the report [default: by the ending of --output, else terminal]
     #[arg(long)]
     format: Option<Format>,
     /// Write the report to FILE instead of standard output
@@ -95,6 +95,12 @@ impl OutputFlags {
 }
 
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
+    if args.advisory {
+        home.policy.admit_advisory()?;
+    }
+    if args.dry_run && !matches!(args.shown.format(), Format::Terminal | Format::Json) {
+        return Err(Error::input("--dry-run prints as terminal or json"));
+    }
     let (workspace, selection) = args.subject.select()?;
     if args.write && matches!(selection, Selection::Document(_)) {
         return Err(Error::input("--write needs a file, not standard input"));
@@ -115,7 +121,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
             config_from: args.subject.config_from(),
             overrides,
             plan,
-            topic: args.topic.as_deref().map(Topic::new),
+            topic: args.topic.as_deref().filter(|topic| !topic.is_empty()).map(Topic::new),
             wiring: Wiring { dry_run: args.dry_run, ..args.models.wiring(home, progress) },
             state: args.models.state.clone(),
             outputs: outputs.into_iter().flatten().cloned().collect(),
@@ -147,6 +153,11 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let (mut report, delivered) = course.deliver(&job, &to);
     let saved = job.save(&mut report);
     args.shown.show(&report)?;
+    if report.verdict == Verdict::NothingToReview && args.subject.is_default() {
+        output::note(
+            "for committed work, pass --base REV or --commit HEAD; for whole files, name them",
+        );
+    }
     args.notify.send(home, Ok(&report));
     if let Some(path) = saved {
         let first = if report.number == 1 {
@@ -156,7 +167,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         };
         output::note(&format!("{first}saved as {path}"));
     }
-    delivered.map(|()| exit(&job, &report, args.advisory))
+    delivered.map(|()| exit(&report, args.advisory))
 }
 
 enum Outcome {
@@ -186,13 +197,13 @@ pub fn show_interrupted(shown: &OutputFlags, error: &Error, course: Option<Cours
     }
 }
 
-fn exit(job: &Job, report: &Report, advisory: bool) -> Exit {
+fn exit(report: &Report, advisory: bool) -> Exit {
     match report.verdict {
         _ if advisory && report.complete => Exit::Passed,
         _ if advisory => Exit::Incomplete,
         Verdict::Reject | Verdict::NeedsWork => Exit::Failed,
         Verdict::Incomplete => Exit::Incomplete,
-        _ if job::meets_fail_on(&job.session.config, report) => {
+        _ if !report.gate.failing.is_empty() => {
             output::note("a counted finding meets --fail-on");
             Exit::Failed
         }

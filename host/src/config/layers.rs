@@ -1,16 +1,23 @@
 //! Defaults, the user's file, the repository's, the environment and flags, lowest to highest.
+//! The policy caps them all.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use toml::{Table, Value};
 
-use super::{Config, REPOSITORY_KEYS};
+use super::{Config, ModelId, REPOSITORY_KEYS};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::home::{Home, variable};
+use crate::policy::Policy;
 use crate::subject::Steering;
 
 pub const REPOSITORY_FILE: &str = "prism.toml";
+
+/// The origins of what nobody chose.
+const DEFAULT: &str = "default";
+const POLICY: &str = "policy";
 
 const VARIABLES: [(&str, &str); 2] = [("PRISM_MODEL", "model"), ("PRISM_CA_FILE", "ca-file")];
 
@@ -20,6 +27,7 @@ const MODEL_KEYS: [&str; 4] = ["model", "tiers", "challenger", "second"];
 /// Each setting by its key's parts, with its value and where that came from.
 pub struct Layers {
     settings: BTreeMap<Vec<String>, (Value, String)>,
+    policy: Arc<Policy>,
 }
 
 /// The settings that flags make.
@@ -48,9 +56,9 @@ impl Overrides {
 impl Layers {
     /// Every layer but the flags.
     pub fn read(home: &Home, steering: &Steering) -> Result<Layers> {
-        let mut layers = Layers { settings: BTreeMap::new() };
+        let mut layers = Layers { settings: BTreeMap::new(), policy: home.policy.clone() };
         layers.add(
-            "default",
+            DEFAULT,
             Table::try_from(Config::default()).expect("the defaults are a table"),
             &[],
         );
@@ -74,6 +82,7 @@ impl Layers {
         Ok(layers)
     }
 
+    /// The settings of a review: with the flags, and held to the policy.
     pub fn overridden(mut self, overrides: &Overrides) -> Result<Layers> {
         for (flag, key, value) in &overrides.settings {
             self.set(flag, key, Some(value))?;
@@ -82,7 +91,57 @@ impl Layers {
         if overrides.no_model {
             self.settings.retain(|key, _| !MODEL_KEYS.contains(&key[0].as_str()));
         }
+        self.policy.clone().bind(&mut self, overrides)?;
         Ok(self)
+    }
+
+    /// The setting at `key`, or the first of those below it.
+    fn find(&self, key: &[&str]) -> Option<(&Vec<String>, &(Value, String))> {
+        self.settings.iter().find(|(own, _)| own.get(..key.len()).is_some_and(|start| start == key))
+    }
+
+    pub fn get(&self, key: &[&str]) -> Option<&Value> {
+        self.find(key).map(|(_, (value, _))| value)
+    }
+
+    pub fn origin(&self, key: &[&str]) -> Option<&str> {
+        self.find(key).map(|(_, (_, origin))| origin.as_str())
+    }
+
+    /// Whether a file, a variable or a flag set it.
+    pub fn is_chosen(&self, key: &[&str]) -> bool {
+        self.origin(key).is_some_and(|origin| ![DEFAULT, POLICY].contains(&origin))
+    }
+
+    /// Sets a key as the policy demands.
+    pub fn impose(&mut self, key: &[&str], value: Value) {
+        let key = key.iter().map(|part| (*part).to_owned()).collect();
+        self.settings.insert(key, (value, POLICY.into()));
+    }
+
+    /// A setting with its value and origin, for an error.
+    pub fn describe(&self, key: &[&str]) -> String {
+        let [key, value, origin] = self.find(key).map(row).unwrap_or_default();
+        // Text could be a credential, and refusals are logged.
+        let is_plain = value.parse::<f64>().is_ok() || value.parse::<bool>().is_ok();
+        match origin.starts_with("--") {
+            true => format!("{origin} {value}"),
+            false if is_plain => format!("`{key} = {value}` from {origin}"),
+            false => format!("`{key}` from {origin}"),
+        }
+    }
+
+    /// The flag, variable or key that names `model`.
+    pub fn namer_of(&self, model: &ModelId) -> String {
+        let id = Value::from(model.to_string());
+        let names =
+            |value: &Value| *value == id || value.as_array().is_some_and(|it| it.contains(&id));
+        let mut settings = self.settings.iter();
+        let found =
+            settings.find(|(key, (it, _))| MODEL_KEYS.contains(&key[0].as_str()) && names(it));
+        let [key, _, origin] = found.map(row).unwrap_or_default();
+        let is_file = origin.ends_with(".toml");
+        if is_file { format!("`{key}` in {origin}") } else { origin }
     }
 
     /// Sets a top-level key from a flag or variable named `origin`, if it was given.
@@ -121,28 +180,28 @@ impl Layers {
         for (key, (value, _)) in &self.settings {
             insert(&mut root, key, value.clone());
         }
-        root.try_into().map_err(|cause: toml::de::Error| {
+        let config = root.try_into().map_err(|cause: toml::de::Error| {
             Error::input(format!("the configuration is invalid: {}", cause.message()))
-        })
+        })?;
+        let (policy, never_send) = (self.policy.clone(), self.policy.never_send().clone());
+        Ok(Config { policy, never_send, ..config })
     }
 
-    /// Each setting's key, value and origin. Headers may hold credentials, so they are not shown.
+    /// Each setting's key, value and origin.
     pub fn explain(&self) -> Vec<[String; 3]> {
-        let quoted = |part: &String| match part
-            .bytes()
-            .all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b))
-        {
-            true => part.clone(),
-            false => format!("{part:?}"),
-        };
-        let row = |(key, (value, origin)): (&Vec<String>, &(Value, String))| {
-            let is_header =
-                key[0] == "providers" && key.get(2).is_some_and(|part| part == "headers");
-            let value = if is_header { "(hidden)".into() } else { value.to_string() };
-            [key.iter().map(quoted).collect::<Vec<_>>().join("."), value, origin.clone()]
-        };
         self.settings.iter().map(row).collect()
     }
+}
+
+/// Headers may hold credentials, so they are not shown.
+fn row((key, (value, origin)): (&Vec<String>, &(Value, String))) -> [String; 3] {
+    let quoted = |part: &String| {
+        let is_plain = part.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b));
+        if is_plain { part.clone() } else { format!("{part:?}") }
+    };
+    let is_header = key[0] == "providers" && key.get(2).is_some_and(|part| part == "headers");
+    let value = if is_header { "(hidden)".into() } else { value.to_string() };
+    [key.iter().map(quoted).collect::<Vec<_>>().join("."), value, origin.clone()]
 }
 
 fn insert(table: &mut Table, key: &[String], value: Value) {

@@ -6,6 +6,7 @@ mod tuning;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ pub use self::models::{Api, ModelId, Price, ProviderConfig, SchemaSupport};
 pub use self::tuning::{PathTuning, Tuning};
 use crate::domain::{Digest, Globs, Kind, Mode, Severity, Tier};
 use crate::error::{Error, Result};
+use crate::policy::{NeverSend, Policy};
 use crate::subject::Filter;
 
 /// The settings of `prism.toml` and of the user's `config.toml`.
@@ -69,6 +71,13 @@ pub struct Config {
     pub tool_turns: u32,
     /// User only. PEM certificates that every client trusts besides the system's.
     pub ca_file: Option<PathBuf>,
+
+    /// The policy that these settings are under.
+    #[serde(skip)]
+    pub policy: Arc<Policy>,
+    /// Its withheld files, as seen from the subject's root.
+    #[serde(skip)]
+    pub never_send: NeverSend,
 }
 
 /// The keys that a repository may set. The others decide where code is sent or what is spent.
@@ -113,6 +122,8 @@ impl Default for Config {
             timeout: 600,
             tool_turns: 4,
             ca_file: None,
+            policy: Arc::default(),
+            never_send: NeverSend::default(),
         }
     }
 }
@@ -170,7 +181,12 @@ impl Config {
     }
 
     pub fn filter(&self) -> Filter {
-        Filter { ignore: self.ignore.clone(), kinds: self.kinds.clone(), outputs: Vec::new() }
+        Filter {
+            ignore: self.ignore.clone(),
+            kinds: self.kinds.clone(),
+            never_send: self.never_send.clone(),
+            outputs: Vec::new(),
+        }
     }
 
     /// The model for a tier. Where only other tiers have one, the nearest of those serves.
@@ -183,6 +199,11 @@ impl Config {
                 .map(|(_, model)| model)
         };
         self.tiers.get(&tier).or(self.model.as_ref()).or_else(nearest)
+    }
+
+    /// Whether the lenses have a model to ask.
+    pub fn has_model(&self) -> bool {
+        self.model.is_some() || !self.tiers.is_empty()
     }
 
     /// Every model that is named.

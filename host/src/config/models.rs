@@ -101,7 +101,7 @@ pub struct Price {
 }
 
 impl Price {
-    pub(super) fn amounts(&self) -> impl Iterator<Item = f64> {
+    pub fn amounts(&self) -> impl Iterator<Item = f64> {
         [Some(self.input), Some(self.output), self.cache_read, self.cache_write]
             .into_iter()
             .flatten()

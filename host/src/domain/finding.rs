@@ -137,6 +137,10 @@ pub struct Finding {
     pub excerpt: Excerpt,
     #[serde(default)]
     pub anchor: Anchor,
+    /// Under a policy with `never-send`: the digest of its globs, if nothing in this finding stems
+    /// from a withheld file. No model is shown any other finding.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub cleared_for: String,
 }
 
 /// A finding that a person has dismissed: one occurrence, for as long as its code stays the same.
@@ -208,6 +212,7 @@ impl Finding {
             stuck: false,
             excerpt: Excerpt::default(),
             anchor: Anchor::default(),
+            cleared_for: String::new(),
         }
     }
 

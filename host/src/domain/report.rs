@@ -110,6 +110,9 @@ pub struct LensReport {
     pub gate: bool,
     #[serde(default)]
     pub required: bool,
+    /// The organisation's policy requires it, so no setting can have weakened it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_policy: bool,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub summary: String,
     /// The one thing that it would change.
@@ -139,6 +142,9 @@ pub struct Note {
 pub struct Coverage {
     pub reviewed: Vec<String>,
     pub skipped: Vec<Skipped>,
+    /// The files of the subject that the policy keeps from models. Only pre-checks read them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub withheld: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -57,6 +57,13 @@ pub async fn review(
     Ok(Outcome {
         failures: failed.collect(),
         usage_by_lens: usages.collect(),
-        ..Outcome::score(case, &snapshot, report.verdict, report.findings, &leads, report.usage)
+        ..Outcome::score(
+            case,
+            snapshot.whole(),
+            report.verdict,
+            report.findings,
+            &leads,
+            report.usage,
+        )
     })
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{MOST_FINDINGS, brief};
+use super::{Desk, MOST_FINDINGS, brief};
 use crate::archive::{Archive, Trend, dismissals};
 use crate::domain::Topic;
 use crate::error::{Error, Result};
@@ -71,18 +71,21 @@ pub fn history(workspace: &Workspace, asked: Topics) -> Result<Value> {
     Ok(json!({"topics": topics, "warnings": warnings}))
 }
 
-pub fn findings(workspace: &Workspace, asked: Findings) -> Result<Value> {
+pub fn findings(desk: &Desk, asked: Findings) -> Result<Value> {
+    let (workspace, never_send) = (&desk.workspace, desk.home.policy.never_send());
     let mut warnings = Vec::new();
     if let Some(id) = asked.id {
         let (topic, mut finding) = Archive::at(&workspace.root).find(&id, &mut warnings)?;
         let dismissed = dismissals::read(&Steering::of_workspace(workspace)?, &mut warnings)?;
         dismissals::restate(&mut finding, &dismissed);
+        let finding =
+            if never_send.clears(&finding) { json!(finding) } else { brief(&finding, never_send) };
         return Ok(json!({"topic": topic, "finding": finding, "warnings": warnings}));
     }
     let trends = trends(workspace, asked.topic, &mut warnings)?;
     let open = || trends.iter().flat_map(|(topic, trend)| trend.open().map(move |f| (topic, f)));
     let listed = open().skip(asked.offset).take(MOST_FINDINGS).map(|(topic, finding)| {
-        let mut listed = brief(finding);
+        let mut listed = brief(finding, never_send);
         listed["topic"] = json!(topic);
         listed
     });
@@ -91,11 +94,13 @@ pub fn findings(workspace: &Workspace, asked: Findings) -> Result<Value> {
     )
 }
 
-pub fn dismiss(workspace: &Workspace, asked: Dismiss) -> Result<Value> {
+pub fn dismiss(Desk { home, workspace, .. }: &Desk, asked: Dismiss) -> Result<Value> {
+    home.policy.admit_dismissing()?;
     let mut dismissal = dismissals::decide(workspace, &asked.reason, None)?;
     // Whoever reads the record should know that the person may not have written the reason.
     dismissal.by.push_str(" (through an agent)");
     let (_, finding) = Archive::at(&workspace.root).find(&asked.id, &mut Vec::new())?;
     let file = dismissals::dismiss(workspace, &finding, dismissal)?;
-    Ok(json!({"id": finding.id, "title": finding.title, "file": file}))
+    let title = home.policy.never_send().clears(&finding).then_some(&finding.title);
+    Ok(json!({"id": finding.id, "title": title, "file": file}))
 }

@@ -17,6 +17,7 @@ use self::exchange::Mailbox;
 use crate::domain::Finding;
 use crate::error::{Error, Result};
 use crate::home::Home;
+use crate::policy::NeverSend;
 use crate::report::wording;
 use crate::subject::Workspace;
 
@@ -116,14 +117,14 @@ impl Server {
     /// List the findings that are still open, or with `id` show all that is known of one.
     #[tool(annotations(read_only_hint = true))]
     async fn findings(&self, Parameters(asked): Parameters<memory::Findings>) -> CallToolResult {
-        self.call(move |desk| memory::findings(&desk.workspace, asked)).await
+        self.call(move |desk| memory::findings(desk, asked)).await
     }
 
     /// Set a finding aside as a false alarm or an accepted risk. Do so only with the user's
     /// agreement. It writes a file under .prism/dismissals, and lapses when the code changes.
     #[tool(annotations(destructive_hint = true))]
     async fn dismiss(&self, Parameters(asked): Parameters<memory::Dismiss>) -> CallToolResult {
-        self.call(move |desk| memory::dismiss(&desk.workspace, asked)).await
+        self.call(move |desk| memory::dismiss(desk, asked)).await
     }
 }
 
@@ -136,8 +137,16 @@ impl ServerHandler for Server {
     }
 }
 
-/// What an agent needs to act on a finding.
-fn brief(finding: &Finding) -> Value {
+/// What an agent needs to act on a finding. It is a model too, so the policy may withhold one.
+fn brief(finding: &Finding, never_send: &NeverSend) -> Value {
+    if !never_send.clears(finding) {
+        return json!({
+            "id": finding.id,
+            "severity": finding.severity,
+            "state": finding.state,
+            "withheld": "The policy keeps this finding from models. Ask the user to look at it.",
+        });
+    }
     json!({
         "id": finding.id,
         "severity": finding.severity,

@@ -10,10 +10,12 @@ use crate::domain::{Mode, Report, State, Topic};
 use crate::error::{Error, ErrorKind, Result};
 use crate::job::{Job, Order};
 use crate::model::Exchange;
+use crate::policy::NeverSend;
 use crate::progress::{Event, Progress};
 use crate::protocol::{self, Delivery, Fixing};
 use crate::review::{Plan, Wiring};
 use crate::subject::{Selection, Workspace};
+use crate::synthesis;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -95,7 +97,7 @@ pub async fn run(desk: &Desk, asked: Asked) -> Result<Value> {
     };
     progress.emit(Event::RunEnd { outcome });
     match ended {
-        Ok((report, saved)) => Ok(done(&report, saved)),
+        Ok((report, saved)) => Ok(done(&report, saved, desk.home.policy.never_send())),
         Err(error) if error.kind == ErrorKind::Waiting => Ok(json!({
             "status": "waiting",
             "requests": desk.mailbox.waiting(),
@@ -117,7 +119,9 @@ async fn review(desk: &Desk, order: Order) -> Result<(Report, Option<String>)> {
     Ok((report, saved))
 }
 
-fn done(report: &Report, saved: Option<String>) -> Value {
+fn done(report: &Report, saved: Option<String>, never_send: &NeverSend) -> Value {
+    let cleared: Vec<_> =
+        report.findings.iter().filter(|it| never_send.clears(it)).cloned().collect();
     let counted = || report.findings.iter().filter(|finding| finding.counted);
     let fixed = report.findings.iter().filter(|finding| finding.state == State::Fixed);
     json!({
@@ -128,9 +132,9 @@ fn done(report: &Report, saved: Option<String>) -> Value {
         "meets_fail_on": !report.gate.failing.is_empty(),
         "basis": report.basis,
         "topic": report.topic,
-        "conditions": report.conditions,
+        "conditions": synthesis::conditions(&report.lenses, &cleared),
         "counted": counted().count(),
-        "findings": counted().take(MOST_FINDINGS).map(brief).collect::<Vec<_>>(),
+        "findings": counted().take(MOST_FINDINGS).map(|it| brief(it, never_send)).collect::<Vec<_>>(),
         "fixed": fixed.map(|finding| &finding.id).collect::<Vec<_>>(),
         "limitations": report.limitations,
         "warnings": report.warnings,

@@ -3,8 +3,8 @@
 use reqwest::Url;
 use serde::Deserialize;
 
-use super::Policy;
 use super::rules::Rules;
+use super::{Policy, PolicyFile};
 use crate::catalog::Source;
 use crate::error::Result;
 use crate::home::variable;
@@ -105,7 +105,7 @@ impl Rules {
         self.endpoints.iter().flatten().any(|endpoint| endpoint.covers(url))
     }
 
-    fn reaches(&self, url: &Url) -> bool {
+    pub(super) fn reaches(&self, url: &Url) -> bool {
         self.endpoints.is_none() || self.lists(url)
     }
 }
@@ -116,7 +116,7 @@ impl Policy {
     pub fn admit_endpoint(&self, url: &Url) -> Result<()> {
         let what = format!("this request to {}", origin(url));
         self.admit("endpoints", what, |rules| rules.reaches(url))?;
-        self.admit_proxies(url)
+        self.files.iter().try_for_each(|file| file.admit_proxies(url))
     }
 
     /// For each request that fetches or publishes a lens. A registry's token service and storage
@@ -128,7 +128,7 @@ impl Policy {
             rules.registries.as_ref().is_none_or(serves) || rules.lists(url)
         })?;
         self.admit("endpoints", what, |rules| rules.registries.is_some() || rules.reaches(url))?;
-        self.admit_proxies(url)
+        self.files.iter().try_for_each(|file| file.admit_proxies(url))
     }
 
     pub fn admit_source(&self, source: &Source) -> Result<()> {
@@ -136,18 +136,22 @@ impl Policy {
             rules.registries.as_ref().is_none_or(|all| all.iter().any(|it| it.offers(source)))
         })
     }
+}
 
+impl PolicyFile {
     /// A proxy is where the request really goes. `NO_PROXY` is not consulted, which errs safely.
-    fn admit_proxies(&self, url: &Url) -> Result<()> {
+    pub(super) fn admit_proxies(&self, url: &Url) -> Result<()> {
+        let is_unlisted = |name: &String| {
+            variable(name).is_some_and(|value| {
+                let scheme = if value.contains("://") { "" } else { "http://" };
+                !Url::parse(&format!("{scheme}{value}")).is_ok_and(|it| self.rules.lists(&it))
+            })
+        };
         let names = [format!("{}_proxy", url.scheme()), "all_proxy".into()];
-        for name in names.into_iter().flat_map(|name| [name.to_uppercase(), name]) {
-            let Some(value) = variable(&name) else { continue };
-            let scheme = if value.contains("://") { "" } else { "http://" };
-            let proxy = Url::parse(&format!("{scheme}{value}")).ok();
-            self.admit("endpoints", format!("the proxy that {name} names"), |rules| {
-                rules.endpoints.is_none() || proxy.as_ref().is_some_and(|proxy| rules.lists(proxy))
-            })?;
+        let mut names = names.into_iter().flat_map(|name| [name.to_uppercase(), name]);
+        match self.rules.endpoints.as_ref().and_then(|_| names.find(is_unlisted)) {
+            Some(name) => Err(self.refuse("endpoints", format!("the proxy in {name}"))),
+            None => Ok(()),
         }
-        Ok(())
     }
 }

@@ -3,15 +3,19 @@
 //! Each file in force must be met by itself, so adding one can only tighten.
 
 mod addresses;
+mod lenses;
+mod never_send;
 mod rules;
+mod settings;
 
 use std::fmt::Display;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use self::rules::Rules;
+pub use self::never_send::NeverSend;
+use self::rules::{MEANINGS, Rules};
 use crate::catalog::{Lens, Locked, Signature, Source};
-use crate::domain::{Digest, Globs};
+use crate::domain::Digest;
 use crate::error::{Error, Result};
 use crate::files;
 
@@ -29,12 +33,14 @@ pub const SYSTEM_FILE: &str = if cfg!(windows) {
 pub struct Policy {
     files: Vec<PolicyFile>,
     digest: Option<Digest>,
-    never_send: Globs,
+    never_send: NeverSend,
 }
 
 #[derive(Debug)]
-struct PolicyFile {
-    path: PathBuf,
+pub struct PolicyFile {
+    pub path: PathBuf,
+    /// The keys as the file has them.
+    pub written: toml::Table,
     digest: Digest,
     rules: Rules,
 }
@@ -46,7 +52,13 @@ impl PolicyFile {
             path: path.to_owned(),
             digest: Digest::of_parts(text.lines()),
             rules: Rules::parse(path, &text)?,
+            written: files::parse_toml(&path.display().to_string(), &text)?,
         })
+    }
+
+    /// Each key that the file sets, with its value and what it does.
+    pub fn explain(&self) -> impl Iterator<Item = (&str, &toml::Value, &str)> {
+        MEANINGS.iter().filter_map(|(key, meaning)| Some((*key, self.written.get(*key)?, *meaning)))
     }
 
     /// The error for `what`, which this file's `key` forbids.
@@ -71,15 +83,17 @@ impl Policy {
         digests.dedup();
         let policy = Policy {
             digest: (!digests.is_empty()).then(|| Digest::of_parts(digests)),
-            never_send: files
-                .iter()
-                .fold(Globs::default(), |all, f| all.union(&f.rules.never_send)),
+            never_send: NeverSend::new(files.iter().flat_map(|it| it.rules.never_send.written())),
             files,
         };
-        let log = policy.audit_log();
-        policy.admit("audit-log", "moving the audit log with --policy", |rules| {
-            rules.audit_log.is_none() || rules.audit_log.as_deref() == log
-        })?;
+        let mut logging = policy.files.iter().filter(|file| file.rules.audit_log.is_some());
+        if let Some(first) = logging.next()
+            && let Some(other) = logging.find(|it| it.rules.audit_log != first.rules.audit_log)
+        {
+            let what = format!("the other audit log in {}", other.path.display());
+            return Err(first.refuse("audit-log", what));
+        }
+        policy.admit_minimum_weights()?;
         Ok(policy)
     }
 
@@ -89,8 +103,11 @@ impl Policy {
         self.digest.as_ref()
     }
 
-    /// The files that no model may see.
-    pub fn never_send(&self) -> &Globs {
+    pub fn files(&self) -> &[PolicyFile] {
+        &self.files
+    }
+
+    pub fn never_send(&self) -> &NeverSend {
         &self.never_send
     }
 
@@ -134,6 +151,20 @@ impl Policy {
                 rules.signers.is_none() || locked.signature.as_ref().is_some_and(fits)
             },
         )
+    }
+
+    pub fn admit_no_model(&self, has_none: bool) -> Result<()> {
+        let admitted = self.admit("require-model", "a review without a model", |rules| {
+            !(rules.require_model && has_none)
+        });
+        admitted.map_err(|error| error.help("pass --model PROVIDER/NAME or set PRISM_MODEL"))
+    }
+
+    /// For a file that would go to a model whole, and that is `withheld`.
+    pub fn refuse_sending(&self, withheld: impl Display) -> Error {
+        let file = self.files.iter().find(|file| !file.rules.never_send.is_empty());
+        let file = file.expect("only a policy withholds anything");
+        file.refuse("never-send", format!("sending {withheld} to a model"))
     }
 
     pub fn admit_dismissing(&self) -> Result<()> {

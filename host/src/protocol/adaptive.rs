@@ -54,7 +54,7 @@ impl Bench<'_> {
             return Ok(());
         }
         self.aim(findings, MOST_TARGETS);
-        let has_model = self.gateway().is_some();
+        let has_model = self.gateway().is_some() && !self.targets.is_empty();
         let reaches = |least: ProtocolName| has_model && name >= least;
 
         // Probe and Bastion come after Trace, and must have their turns.

@@ -99,9 +99,10 @@ impl<'a> Bench<'a> {
         self.job.session.gateway.as_ref()
     }
 
-    /// Takes up to `most` of `findings` in hand.
+    /// Takes up to `most` of `findings` in hand. Those that the policy withholds are for a person.
     pub fn aim(&mut self, findings: Vec<Finding>, most: usize) {
-        self.targets = findings.into_iter().take(most).collect();
+        let sendable = findings.into_iter().filter(|it| self.view.snapshot.may_send(it));
+        self.targets = sendable.take(most).collect();
         self.view = View::new(&self.view.snapshot, self.grant());
     }
 

@@ -156,6 +156,7 @@ impl Bench<'_> {
     ) -> Result<Report> {
         let mut history = History::default();
         history.memory.dismissals = self.job.history.memory.dismissals.clone();
+        history.memory.forbids_ignores = self.job.history.memory.forbids_ignores;
         let plan = Plan { recheck, ..self.job.plan.clone() };
         let pass = Pass {
             snapshot: &self.view.snapshot,

@@ -16,6 +16,11 @@ use crate::synthesis::{Evidence, Quoted};
 /// `job` has the finding's file as its subject.
 pub async fn patrol(job: &Job, finding: Finding, slot: &mut Option<Course>) -> Result<()> {
     let started = Instant::now();
+    if !job.snapshot.may_send(&finding) {
+        let refusal =
+            job.session.config.policy.refuse_sending(format!("the finding {}", finding.id));
+        return Err(refusal.help("mend it by hand; if it is older than the policy, review again"));
+    }
     let mut finding = relocated(job, finding)?;
     let recheck = Recheck { lenses: finding.lenses.clone(), paths: Vec::new() };
     let plan = Plan { recheck: Some(recheck), ..job.plan.clone() };
@@ -23,6 +28,7 @@ pub async fn patrol(job: &Job, finding: Finding, slot: &mut Option<Course>) -> R
     let known = std::mem::take(&mut report.findings);
     // The saved replacement was for the lines as they were then.
     let twin = known.iter().find(|other| other.rule == finding.rule && other.at == finding.at);
+    let twin = twin.filter(|twin| job.snapshot.may_send(twin));
     finding.replacement = twin.and_then(|twin| twin.replacement.clone());
     if job.session.gateway.is_none() && finding.replacement.is_none() {
         return Err(Error::input(format!(

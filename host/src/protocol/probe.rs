@@ -98,6 +98,9 @@ impl Bench<'_> {
     /// Patches the findings in hand, and says whether the patch changed. `known` are all findings
     /// of their review: other instances of a mechanical defect are mended with it.
     pub async fn mend(&mut self, known: &[Finding]) -> Result<bool> {
+        if self.targets.is_empty() {
+            return Ok(false);
+        }
         let replaced = self.replace(known);
         // Pre-checks see only the change, so Probe looks for other instances even of what they mended.
         let probed = self.gateway().is_some() && self.probe("").await?;
@@ -112,6 +115,7 @@ impl Bench<'_> {
     fn replace(&mut self, known: &[Finding]) -> bool {
         let is_sibling = |finding: &&Finding| {
             finding.state.is_open()
+                && self.view.snapshot.may_send(finding)
                 && self.targets.iter().any(|t| {
                     t.replacement.is_some() && t.rule == finding.rule && t.lenses == finding.lenses
                 })

@@ -18,7 +18,10 @@ mod sentry;
 mod session;
 mod tools;
 mod triage;
+mod withheld;
 
+#[cfg(test)]
+pub use self::answer::Answer;
 pub use self::answer::{Cited, list_of, object, optional_citation, or_default, typed};
 pub use self::briefing::briefing;
 pub use self::citadel::glob_of;

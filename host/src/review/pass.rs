@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::ask::Heard;
 use super::triage::{self, Seat};
-use super::{Plan, Planned, Session, checks};
+use super::{Plan, Planned, Session, checks, withheld};
 use crate::archive::History;
 use crate::domain::{
     Basis, Claim, Coverage, Dispatch, Finding, Gate, Kind, LensReport, Mode, Provenance,
@@ -21,6 +21,7 @@ use crate::synthesis::{self, Evidence, IGNORE_MARK, Occasion, VerdictRules};
 
 const MOST_IGNORES_LISTED: usize = 50;
 
+#[derive(Clone, Copy)]
 pub struct Pass<'a> {
     pub session: &'a Session,
     pub snapshot: &'a Arc<Snapshot>,
@@ -32,20 +33,29 @@ pub struct Pass<'a> {
 impl Pass<'_> {
     /// The lenses, and the requests that [`Pass::run`] would start with. Nothing is sent.
     pub async fn rehearse(&self) -> Result<(Vec<LensReport>, Vec<Planned>)> {
-        let mut seats = triage::seats(self.session, self.snapshot, self.plan)?;
-        let checked = checks::run(self.session, &mut seats).await;
+        let history = self.sendable_history();
+        let (mut seats, checked, mut claims) = self.check().await?;
+        let sending = Pass { history: &history, ..*self };
         let planned = match &self.session.gateway {
-            Some(gateway) => self.planned(gateway, &mut seats, &checked).await,
+            Some(gateway) => sending.planned(gateway, &mut seats, &checked).await,
             None => Vec::new(),
         };
+        self.join_withheld(&mut seats, &mut claims).await?;
         Ok((seats.into_iter().map(|seat| seat.report).collect(), planned))
+    }
+
+    /// Seats the lenses and runs their pre-checks.
+    pub(super) async fn check(&self) -> Result<(Vec<Seat>, Vec<Checked>, Vec<Claim>)> {
+        let mut seats = triage::seats(self.session, self.snapshot, self.plan)?;
+        let checked = checks::run(self.session, &mut seats).await;
+        let claims = seats.iter().zip(&checked).flat_map(|(seat, it)| checks::claims(seat, it));
+        let claims = claims.collect();
+        Ok((seats, checked, claims))
     }
 
     /// Where the pre-checks would steer a model.
     pub async fn leads(&self) -> Result<Vec<Span>> {
-        let checked =
-            checks::run(self.session, &mut triage::seats(self.session, self.snapshot, self.plan)?)
-                .await;
+        let (_, checked, _) = self.check().await?;
         Ok(checked.into_iter().flat_map(|checked| checked.leads).map(|lead| lead.at).collect())
     }
 
@@ -60,31 +70,26 @@ impl Pass<'_> {
     /// asked, and in Citadel one for each defender.
     pub async fn run_as(&self, role: Role) -> Result<(Report, Vec<Dispatch>)> {
         let spent_before = self.session.gateway.as_ref().map(|gateway| gateway.usage());
-        let mut seats = triage::seats(self.session, self.snapshot, self.plan)?;
-        let checked = checks::run(self.session, &mut seats).await;
-        let mut claims: Vec<_> = seats
-            .iter()
-            .zip(&checked)
-            .flat_map(|(seat, checked)| checks::claims(seat, checked))
-            .collect();
+        let (mut seats, checked, mut claims) = self.check().await?;
         let (mut heard, mut warnings, mut defences) = (Heard::default(), Vec::new(), Vec::new());
         let mut asked = BTreeSet::new();
         if let Some(gateway) = &self.session.gateway {
-            let planned = self.planned(gateway, &mut seats, &checked).await;
+            let history = self.sendable_history();
+            let sending = Pass { history: &history, ..*self };
+            let planned = sending.planned(gateway, &mut seats, &checked).await;
             asked.extend(planned.iter().map(|planned| planned.seat));
-            heard = self.ask(gateway, &mut seats, planned).await?;
+            heard = sending.ask(gateway, &mut seats, planned).await?;
             claims.append(&mut heard.claims);
-            let unchallenged = self.findings(&claims, &seats, &heard);
+            let unchallenged = sending.findings(&claims, &seats, &heard);
             if self.plan.course() == Mode::Citadel {
-                (defences, warnings) = self
+                (defences, warnings) = sending
                     .defend(gateway, &mut seats, &mut claims, &unchallenged, asked.len())
                     .await?;
             } else {
-                warnings = self.challenge(gateway, &seats, &mut claims, &unchallenged).await?;
+                warnings = sending.challenge(gateway, &seats, &mut claims, &unchallenged).await?;
             }
         }
-        let findings = self.findings(&claims, &seats, &heard);
-        let mut report = self.report(seats, findings, heard);
+        let mut report = self.conclude(seats, claims, heard).await?;
         let asked = asked.into_iter().map(|index| &report.lenses[index]).map(|lens| Dispatch {
             role,
             lens: lens.name.clone(),
@@ -104,12 +109,22 @@ impl Pass<'_> {
 
     /// What the pre-checks alone make of the subject. No model is asked.
     pub async fn prechecks(&self) -> Result<Report> {
-        let mut seats = triage::seats(self.session, self.snapshot, self.plan)?;
-        let checked = checks::run(self.session, &mut seats).await;
-        let claims =
-            seats.iter().zip(&checked).flat_map(|(seat, found)| checks::claims(seat, found));
-        let findings = self.findings(&claims.collect::<Vec<_>>(), &seats, &Heard::default());
-        Ok(self.report(seats, findings, Heard::default()))
+        let (seats, _, claims) = self.check().await?;
+        self.conclude(seats, claims, Heard::default()).await
+    }
+
+    /// No model is asked from here on, so the withheld files join.
+    async fn conclude(
+        &self,
+        mut seats: Vec<Seat>,
+        mut claims: Vec<Claim>,
+        heard: Heard,
+    ) -> Result<Report> {
+        let tainted = self.join_withheld(&mut seats, &mut claims).await?;
+        let whole = Pass { snapshot: self.snapshot.whole(), ..*self };
+        let mut findings = whole.findings(&claims, &seats, &heard);
+        self.clear(&mut findings, &claims, &tainted);
+        Ok(self.report(seats, findings, heard))
     }
 
     async fn planned(
@@ -155,9 +170,10 @@ impl Pass<'_> {
     fn coverage(&self, seats: &[Seat], unreviewed: Vec<Skipped>) -> Coverage {
         let mut gaps: BTreeMap<_, _> =
             unreviewed.into_iter().map(|gap| (gap.path.clone(), gap)).collect();
-        let mut coverage =
-            Coverage { skipped: self.snapshot.skipped.clone(), ..Coverage::default() };
-        for path in self.snapshot.files.iter().map(|file| file.path.to_string()) {
+        let whole = self.snapshot.whole();
+        let mut coverage = Coverage { skipped: whole.skipped.clone(), ..Coverage::default() };
+        for path in whole.files.iter().map(|file| file.path.to_string()) {
+            coverage.withheld.extend(self.snapshot.withholds(&path).then(|| path.clone()));
             let is_checked = seats.iter().any(|seat| seat.takes_part() && seat.covers(&path));
             match gaps.remove(&path) {
                 Some(gap) => coverage.skipped.push(gap),
@@ -177,6 +193,7 @@ impl Pass<'_> {
     fn added_ignores(&self) -> Vec<String> {
         let files = self
             .snapshot
+            .whole()
             .files
             .iter()
             .filter(|file| self.snapshot.is_change() && !file.kinds.contains(&Kind::Doc));
@@ -187,6 +204,9 @@ impl Pass<'_> {
             file.hunks.iter().flat_map(|hunk| hunk.after.start + 1..=hunk.after.end).filter_map(
                 |number| {
                     let comment = text.line(number).split_once(IGNORE_MARK)?.1;
+                    // An agent is shown the warnings.
+                    let is_withheld = self.snapshot.withholds(file.path.as_str());
+                    let comment = if is_withheld { "…" } else { comment };
                     Some(format!(
                         "The change adds `{IGNORE_MARK} {}` at {}:{number}.",
                         one_line(comment, 200),
@@ -212,7 +232,8 @@ impl Pass<'_> {
             block_on_evidence: config.block_on_evidence,
         };
         let decision = synthesis::tally(&mut lenses, &findings, &coverage, rules);
-        let basis = if self.session.gateway.is_some() {
+        let is_all_withheld = self.snapshot.files.is_empty() && !coverage.withheld.is_empty();
+        let basis = if self.session.gateway.is_some() && !is_all_withheld {
             Basis::Model
         } else {
             Basis::DeterministicFallback
@@ -232,7 +253,7 @@ impl Pass<'_> {
                 base: base.into(),
                 head: head.into(),
                 config: config.digest().to_string(),
-                policy: String::new(),
+                policy: config.policy.digest().map(ToString::to_string).unwrap_or_default(),
                 subject: self.snapshot.digest().to_string(),
             },
             usage: Default::default(),
@@ -249,6 +270,7 @@ impl Pass<'_> {
             limitations: synthesis::limitations(basis, &lenses, &coverage, &heard.limits),
             warnings: [
                 synthesis::warnings(&lenses, &findings),
+                withheld::warning(&coverage.withheld).into_iter().collect(),
                 self.added_ignores(),
                 self.history.warnings.clone(),
             ]

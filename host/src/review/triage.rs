@@ -139,6 +139,11 @@ fn membership(mode: Mode, lens: &Lens, sentries: &[&str]) -> Option<bool> {
 /// The lenses of the plan, by name. Those with nothing to look at are listed as skipped.
 pub fn seats(session: &Session, snapshot: &Arc<Snapshot>, plan: &Plan) -> Result<Vec<Seat>> {
     plan.add.iter().chain(&plan.skip).try_for_each(|name| session.catalog.get(name).map(drop))?;
+    if let Some(name) = plan.add.iter().find(|name| plan.skip.contains(name)) {
+        return Err(Error::input(format!("{name} is in both --lens and --skip-lens")));
+    }
+    plan.skip.iter().try_for_each(|name| session.config.policy.admit_skipping(name))?;
+    session.config.policy.admit_catalog(&session.catalog)?;
     let is_sensitive =
         snapshot.files.iter().any(|file| sensitivity(&file.path, &file.kinds) == Sensitivity::High);
     let lessons = lessons::matching(&plan.lessons, snapshot);
@@ -197,8 +202,10 @@ impl Triage<'_> {
         let named = |names: &[String]| names.iter().any(|other| other == name);
         let added = named(&self.plan.add)
             || self.plan.recheck.as_ref().is_some_and(|recheck| named(&recheck.lenses));
-        let membership = membership(self.plan.course(), lens, &self.sentries)
-            .or((name == "compliance" && self.touches_rules).then_some(false));
+        let demanded = self.config.policy.requires(name);
+        let is_summoned = demanded.is_some() || (name == "compliance" && self.touches_rules);
+        let membership =
+            membership(self.plan.course(), lens, &self.sentries).or(is_summoned.then_some(false));
         let mut view = View::new(self.snapshot, grants.read.clone());
         if manifest.blind {
             view = view.hiding(&Globs::fixed(&[ARCHIVE_FOLDER, DISMISSALS_FOLDER, DEBRIEF_QUEUE]));
@@ -228,7 +235,8 @@ impl Triage<'_> {
         }
         let is_survey = self.plan.course() == Mode::Adaptive && self.plan.recheck.is_none();
         let is_due = !files.is_empty()
-            && self.plan.phase.is_none_or(|phase| manifest.triggers.match_phase(phase));
+            && (demanded.is_some()
+                || self.plan.phase.is_none_or(|phase| manifest.triggers.match_phase(phase)));
         let skipped = match self.plan.phase {
             _ if named(&self.plan.skip) => Some("--skip-lens".into()),
             _ if is_turned_off => Some("turned off by configuration".into()),
@@ -236,8 +244,8 @@ impl Triage<'_> {
             Some(phase) if !is_due => Some(format!("not for the {phase} phase")),
             _ => None,
         };
-        let veto = tuning.veto.unwrap_or(grants.veto);
-        let required = (is_due && tuning.required == Some(true))
+        let veto = tuning.veto.unwrap_or(grants.veto) || demanded.is_some_and(|it| it.veto);
+        let required = (is_due && (demanded.is_some() || tuning.required == Some(true)))
             || (name == "security" && self.needs_security && (is_due || is_turned_off));
         let is_users_own = added || tuning.enabled == Some(true) || lens.origin != Origin::BuiltIn;
         let is_always_asked = veto
@@ -253,10 +261,11 @@ impl Triage<'_> {
             digest: lens.digest.to_string(),
             status: if skipped.is_some() { LensStatus::Skipped } else { LensStatus::Checked },
             reason: skipped.unwrap_or_default(),
-            weight: tuning.weight.unwrap_or(grants.weight),
+            weight: self.config.policy.weight(name, tuning.weight.unwrap_or(grants.weight)),
             gate: grants.gate || veto,
             veto,
             required,
+            by_policy: demanded.is_some(),
             turned_off_for: paths(&excluded),
             ..LensReport::default()
         };

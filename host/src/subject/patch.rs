@@ -51,6 +51,7 @@ pub(super) fn read(workspace: Option<&Workspace>, bytes: &[u8]) -> Result<Raw> {
                     .help("review a series of patches as one diff: `git diff BASE HEAD`"));
             }
             change.previous_path = earlier.previous_path.or(change.previous_path);
+            change.copied_from = change.copied_from.or(earlier.copied_from);
             change.before = earlier.before;
         }
         fits &= !is_partial;
@@ -106,6 +107,7 @@ fn change(
     let had_text = diff.old.is_some() && (!diff.copied || matches!(before, Blob::Partial(_)));
     Change {
         previous_path: diff.old.clone().filter(|old| old != path && !diff.copied),
+        copied_from: diff.old.clone().filter(|_| diff.copied),
         ..Change::new(path.clone(), had_text.then_some(before), diff.new.as_ref().map(|_| after))
     }
 }

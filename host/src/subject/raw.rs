@@ -90,6 +90,8 @@ impl Blob {
 pub(super) struct Change {
     pub path: RepoPath,
     pub previous_path: Option<RepoPath>,
+    /// The file whose text a diff copies into this one.
+    pub copied_from: Option<RepoPath>,
     pub before: Option<Blob>,
     pub after: Option<Blob>,
     /// Git does not track it, so it is the user's own and may be prism's output.
@@ -98,7 +100,7 @@ pub(super) struct Change {
 
 impl Change {
     pub fn new(path: RepoPath, before: Option<Blob>, after: Option<Blob>) -> Change {
-        Change { path, previous_path: None, before, after, untracked: false }
+        Change { path, previous_path: None, copied_from: None, before, after, untracked: false }
     }
 }
 

@@ -10,7 +10,8 @@ use super::outside::Outside;
 use super::raw::{Blob, Change, Origin};
 use super::tree::Tree;
 use super::{Raw, Text, kinds, language, own_output, secrets, skips};
-use crate::domain::{Digest, Globs, Kind, RepoPath, Side, Skipped, Span};
+use crate::domain::{Digest, Finding, Globs, Kind, RepoPath, Side, Skipped, Span};
+use crate::policy::NeverSend;
 
 /// What the configuration says about files.
 #[derive(Debug, Clone, Default)]
@@ -18,6 +19,7 @@ pub struct Filter {
     pub ignore: Globs,
     /// Files that match get these kinds instead of the guessed ones.
     pub kinds: BTreeMap<Kind, Globs>,
+    pub never_send: NeverSend,
     /// Files and folders that this run writes to.
     pub outputs: Vec<RepoPath>,
 }
@@ -32,6 +34,7 @@ pub enum Status {
     Unchanged,
 }
 
+#[derive(Clone)]
 pub struct File {
     pub path: RepoPath,
     pub previous_path: Option<RepoPath>,
@@ -43,6 +46,8 @@ pub struct File {
     after: Option<Arc<Text>>,
 }
 
+/// It lacks the files that the policy withholds from models, so that no route can send one by
+/// oversight. Only [`Snapshot::whole`] has them.
 pub struct Snapshot {
     /// Sorted by path.
     pub files: Vec<File>,
@@ -52,14 +57,45 @@ pub struct Snapshot {
     /// Paths that the tree may still list, but that are deleted, renamed or prism's output.
     pub(super) gone: BTreeSet<RepoPath>,
     /// Files outside the subject that have been read.
-    pub(super) outside: Mutex<HashMap<RepoPath, Arc<Outside>>>,
+    pub(super) outside: Arc<Mutex<HashMap<RepoPath, Arc<Outside>>>>,
     pub(super) unsearched: OnceLock<HashSet<RepoPath>>,
     /// The archive, the lessons and the report all ask for it, and it reads every file.
     digest: OnceLock<Digest>,
+    /// The changes that are withheld, by the name that they have now.
+    withheld: BTreeSet<RepoPath>,
+    whole: Option<Arc<Snapshot>>,
 }
 
 impl Snapshot {
     pub fn new(raw: Raw, filter: &Filter) -> Snapshot {
+        if filter.never_send.is_empty() {
+            return Snapshot::of_all(raw, filter);
+        }
+        let unlimited = Filter { never_send: NeverSend::default(), ..filter.clone() };
+        let whole = Arc::new(Snapshot::of_all(raw.clone(), &unlimited));
+        let is_withheld = |change: &&Change| {
+            let mut names =
+                change.previous_path.iter().chain(&change.copied_from).chain([&change.path]);
+            names.any(|name| filter.never_send.matches(name.as_str()))
+        };
+        let withheld: BTreeSet<_> =
+            raw.changes.iter().filter(is_withheld).map(|change| change.path.clone()).collect();
+        let is_sent = |path: &str| !withheld.contains(path);
+        Snapshot {
+            files: whole.files.iter().filter(|it| is_sent(it.path.as_str())).cloned().collect(),
+            skipped: whole.skipped.iter().filter(|it| is_sent(&it.path)).cloned().collect(),
+            raw,
+            filter: filter.clone(),
+            gone: whole.gone.clone(),
+            outside: whole.outside.clone(),
+            unsearched: OnceLock::new(),
+            digest: OnceLock::new(),
+            withheld,
+            whole: Some(whole),
+        }
+    }
+
+    fn of_all(raw: Raw, filter: &Filter) -> Snapshot {
         let is_output = |c: &Change| {
             (c.untracked && filter.outputs.iter().any(|output| c.path.is_within(output.as_str())))
                 || own_output::is_own(c)
@@ -86,9 +122,31 @@ impl Snapshot {
             gone,
             raw,
             filter: filter.clone(),
-            outside: Mutex::default(),
+            outside: Arc::default(),
             unsearched: OnceLock::new(),
+            withheld: BTreeSet::new(),
+            whole: None,
         }
+    }
+
+    /// With the withheld files. Nothing that is made from it may reach a model.
+    pub fn whole(self: &Arc<Snapshot>) -> &Arc<Snapshot> {
+        self.whole.as_ref().unwrap_or(self)
+    }
+
+    /// Whether the policy withholds any file, in the subject or beyond it.
+    pub fn has_withheld(&self) -> bool {
+        self.whole.is_some()
+    }
+
+    pub fn withholds(&self, path: &str) -> bool {
+        self.withheld.contains(path) || self.filter.never_send.matches(path)
+    }
+
+    /// Whether a model may be shown `finding`.
+    pub fn may_send(&self, finding: &Finding) -> bool {
+        let mut places = finding.cause.iter().map(|cause| &cause.at).chain([&finding.at]);
+        self.filter.never_send.clears(finding) && !places.any(|at| self.withholds(&at.path))
     }
 
     /// A file of the subject by its current name.
@@ -152,8 +210,11 @@ impl Snapshot {
         self.texts().map(|(_, text)| text.len() as u64).sum()
     }
 
-    /// Equal for two snapshots of the same change.
+    /// Equal for two snapshots of the same change, whatever is withheld.
     pub fn digest(&self) -> Digest {
+        if let Some(whole) = &self.whole {
+            return whole.digest();
+        }
         self.digest
             .get_or_init(|| {
                 Digest::of_parts(self.texts().flat_map(|(file, text)| [file.path.as_str(), text]))

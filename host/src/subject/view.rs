@@ -75,9 +75,15 @@ impl View {
         match self.snapshot.file_once_named(path) {
             Some(file) => self.shows(file),
             None if path.is_empty() => {
-                self.hidden.is_empty() && self.read.written().iter().any(|glob| glob == "**")
+                !self.snapshot.has_withheld()
+                    && self.hidden.is_empty()
+                    && self.read.written().iter().any(|glob| glob == "**")
             }
-            None => self.read.matches(path) && !self.hidden.matches(path),
+            None => {
+                self.read.matches(path)
+                    && !self.hidden.matches(path)
+                    && !self.snapshot.withholds(path)
+            }
         }
     }
 
@@ -104,6 +110,7 @@ impl View {
     fn may_read(&self, path: &RepoPath) -> bool {
         self.read.matches(path.as_str())
             && !self.hidden.matches(path.as_str())
+            && !self.snapshot.withholds(path.as_str())
             && !path.is_within(ARCHIVE_FOLDER)
             && !self.snapshot.filter.outputs.iter().any(|output| path.is_within(output.as_str()))
             && !self.snapshot.gone.contains(path)

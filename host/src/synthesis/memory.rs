@@ -26,6 +26,8 @@ pub struct Memory {
     /// The findings are other topics'. Those that do not bear on this subject are theirs to follow up.
     pub is_borrowed: bool,
     pub dismissals: Vec<Dismissed>,
+    /// The policy lets no inline comment dismiss a finding.
+    pub forbids_ignores: bool,
 }
 
 /// The review under way.
@@ -153,7 +155,9 @@ pub fn reconcile(
     findings.extend(carried.into_iter().filter(|finding| finding.counted || !memory.is_borrowed));
     let taken = dismissals::by_place(&mut findings, &memory.dismissals, evidence, now);
     mint_ids(&mut findings, taken);
-    dismissals::by_name(&mut findings, &memory.dismissals, evidence, now);
+    if !memory.forbids_ignores {
+        dismissals::by_name(&mut findings, &memory.dismissals, evidence, now);
+    }
     for finding in &mut findings {
         let again = finding.counted && flagged_again.contains(&finding.id);
         finding.times_flagged = finding.times_flagged.saturating_add(again.into());

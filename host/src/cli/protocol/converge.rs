@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::flags::ModelFlags;
-use crate::cli::history::Listing;
+use crate::cli::output::Listing;
 use crate::cli::{Exit, output, running};
 use crate::config::ModelId;
 use crate::domain::{count, one_line};
@@ -17,6 +17,11 @@ use crate::review::Plan;
 use crate::subject::{Selection, Workspace};
 
 #[derive(clap::Args)]
+#[command(
+    mut_arg("no_model", |flag| flag.hide(true)),
+    mut_arg("require_model", |flag| flag.hide(true)),
+    mut_arg("no_challenge", |flag| flag.hide(true))
+)]
 pub struct Args {
     /// The document
     #[arg(value_name = "DOC")]
@@ -45,6 +50,7 @@ pub struct Args {
     /// Save the JSON record as FILE [default: in prism's state folder]
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// How to print the result
     #[arg(long, default_value = "terminal")]
     format: Listing,
     #[command(flatten)]

@@ -11,6 +11,7 @@ use super::{Run, Sources};
 use crate::domain::{Kind, Side, Usage, one_line};
 use crate::error::{Error, Result};
 use crate::model::json_answer;
+use crate::policy::Policy;
 use crate::protocol::bench::instructions;
 use crate::review::{list_of, object, typed};
 use crate::subject::{File, Filter, LARGEST_FILE, Raw, Selection, Snapshot, Workspace};
@@ -31,11 +32,17 @@ pub struct Brief {
 
 impl Brief {
     /// Read as a subject is, so that its secrets are masked too. Empty without an authority.
-    pub(super) fn authority_text(&self) -> Result<String> {
+    pub(super) fn authority_text(&self, policy: &Policy) -> Result<String> {
         let Some(path) = &self.authority else { return Ok(String::new()) };
         let unusable = |why: &dyn std::fmt::Display| Error::file("use the authority", path, why);
         if path.metadata().is_ok_and(|file| file.len() > LARGEST_FILE) {
             return Err(unusable(&format!("it is larger than {} MiB", LARGEST_FILE >> 20)));
+        }
+        // It may lie anywhere, and be a link.
+        let real = path.canonicalize().map_err(|cause| unusable(&cause))?;
+        let (folder, name) = (real.parent().unwrap_or(&real), real.file_name().unwrap_or_default());
+        if policy.never_send().below(folder).matches(&name.to_string_lossy()) {
+            return Err(policy.refuse_sending(path.display()));
         }
         let bytes = std::fs::read(path).map_err(|cause| unusable(&cause))?;
         let raw = Raw::read(&Workspace::current()?, &Selection::Document(bytes))?;

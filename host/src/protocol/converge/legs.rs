@@ -207,7 +207,8 @@ impl Run<'_> {
         let own = report
             .findings
             .into_iter()
-            .filter(|f| f.counted && f.at.path == self.state.path.as_str());
+            .filter(|f| f.counted && f.at.path == self.state.path.as_str())
+            .filter(|f| self.view.snapshot.may_send(f));
         let findings = own.map(|found| {
             let is_gap = matches!(found.rule.as_str(), "placeholder" | "broken-markup");
             let reported = Reported {

@@ -49,8 +49,10 @@ struct Run<'a> {
 
 /// `job` has the document as its subject. `slot` is filled once it is framed.
 pub async fn converge(job: &Job, brief: &Brief, slot: &mut Option<Convergence>) -> Result<()> {
-    let document = frame::document(&job.snapshot)?;
-    let config = &job.session.config;
+    let (document, config) = (frame::document(job.snapshot.whole())?, &job.session.config);
+    if job.snapshot.withholds(document.path.as_str()) {
+        return Err(config.policy.refuse_sending(&document.path));
+    }
     let models = job.session.gateway.as_ref().zip(config.model_for(Tier::Deep));
     let (gateway, primary) = models.ok_or_else(|| {
         Error::input("converging needs a model, and none is named")
@@ -62,7 +64,7 @@ pub async fn converge(job: &Job, brief: &Brief, slot: &mut Option<Convergence>) 
         ))
         .help("name a model of another family with --second"));
     }
-    let authority = brief.authority_text()?;
+    let authority = brief.authority_text(&config.policy)?;
     let state = slot.insert(Convergence {
         record: frame::record(document, brief),
         overlay: Overlay::of_document(&job.snapshot),

@@ -1,0 +1,154 @@
+//! Holds the settings to the policy. A default gives way to it; what someone wrote is refused.
+
+use reqwest::Url;
+use toml::Value;
+
+use super::{Policy, PolicyFile};
+use crate::config::{Config, Layers, ModelId, Overrides};
+use crate::error::Result;
+use crate::model::Provider;
+
+/// The fields of a provider's `body` that can neither pick another model nor lift a cap.
+const HARMLESS_FIELDS: [&str; 9] = [
+    "output_config",
+    "reasoning",
+    "reasoning_effort",
+    "seed",
+    "temperature",
+    "think",
+    "thinking",
+    "top_p",
+    "verbosity",
+];
+
+impl Policy {
+    /// For settings with all their layers, flags included.
+    pub fn bind(&self, layers: &mut Layers, overrides: &Overrides) -> Result<()> {
+        self.admit("require-model", "--no-model", |r| !(r.require_model && overrides.no_model))?;
+        for file in &self.files {
+            file.bound_settings(layers)?;
+            let config = layers.config()?;
+            config.models().try_for_each(|model| file.admit_model(layers, &config, model))?;
+            file.admit_tuning(layers, &config)?;
+        }
+        Ok(())
+    }
+
+    /// Whoever answers in the folder may be any model anywhere, as with a command.
+    pub fn admit_exchange(&self) -> Result<()> {
+        self.admit("allow-commands", "--exchange", |rules| rules.allows_commands())
+    }
+}
+
+fn number(value: &Value) -> Option<f64> {
+    value.as_float().or(value.as_integer().map(|whole| whole as f64))
+}
+
+impl PolicyFile {
+    /// Refuses the setting at `key` as its layer wrote it.
+    pub(super) fn refuse_setting(&self, rule: &str, layers: &Layers, key: &[&str]) -> Result<()> {
+        Err(self.refuse(rule, layers.describe(key)))
+    }
+
+    /// Makes the setting at `key` be `limit`, unless it `holds` already.
+    fn bound(
+        &self,
+        rule: &str,
+        layers: &mut Layers,
+        key: &[&str],
+        limit: Value,
+        holds: impl Fn(&Value, &Value) -> bool,
+    ) -> Result<()> {
+        match layers.get(key) {
+            Some(value) if holds(value, &limit) => Ok(()),
+            _ if layers.is_chosen(key) => self.refuse_setting(rule, layers, key),
+            _ => {
+                layers.impose(key, limit);
+                Ok(())
+            }
+        }
+    }
+
+    fn bound_settings(&self, layers: &mut Layers) -> Result<()> {
+        let rules = &self.rules;
+        let whole = |most: Option<u64>| most.map(|most| Value::Integer(most as i64));
+        let caps = [
+            ("max-cost", "max-cost", rules.max_cost.map(Value::Float)),
+            ("max-tokens", "max-tokens", whole(rules.max_tokens)),
+            ("max-concurrency", "concurrency", whole(rules.max_concurrency)),
+            ("max-timeout", "timeout", whole(rules.max_timeout)),
+        ];
+        for (rule, key, most) in caps {
+            let Some(most) = most else { continue };
+            self.bound(rule, layers, &[key], most, |value, most| number(value) <= number(most))?;
+        }
+        if rules.require_model {
+            self.bound("require-model", layers, &["require-model"], true.into(), Value::eq)?;
+        }
+        // A lower price would stretch the cap on cost.
+        for (model, price) in &rules.prices {
+            let amounts = [
+                ("input", price.input),
+                ("output", price.output),
+                ("cache-read", price.cache_read.unwrap_or(price.input)),
+                ("cache-write", price.cache_write.unwrap_or(price.input)),
+            ];
+            for (name, least) in amounts {
+                let key = ["prices", &model.to_string(), name];
+                self.bound("prices", layers, &key, least.into(), |it, least| {
+                    number(it) >= number(least)
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn admit_model(&self, layers: &Layers, config: &Config, model: &ModelId) -> Result<()> {
+        let (rules, id) = (&self.rules, model.to_string());
+        let named = format!("the model {id}, named by {}", layers.namer_of(model));
+        let fits = |allowed: &String| match allowed.strip_suffix('*') {
+            Some(start) => id.starts_with(start),
+            None => id == *allowed,
+        };
+        if rules.models.as_ref().is_some_and(|models| !models.iter().any(fits)) {
+            return Err(self.refuse("models", named));
+        }
+        if rules.max_cost.is_some() && !rules.prices.contains_key(model) {
+            return Err(self.refuse("prices", format!("{named}, as it has no price for it")));
+        }
+
+        let name = model.provider();
+        let own = config.providers.get(name).cloned().unwrap_or_default();
+        if own.command.is_some() && !rules.allows_commands() {
+            return self.refuse_setting("allow-commands", layers, &["providers", name, "command"]);
+        }
+        let guarded = [
+            ("models", rules.models.is_some()),
+            ("max-cost", rules.max_cost.is_some()),
+            ("max-tokens", rules.max_tokens.is_some()),
+        ];
+        if let Some((rule, _)) = guarded.iter().find(|(_, is_set)| *is_set)
+            && let Some(field) = own.body.keys().find(|it| !HARMLESS_FIELDS.contains(&it.as_str()))
+        {
+            return self.refuse_setting(rule, layers, &["providers", name, "body", field]);
+        }
+        if rules.endpoints.is_none() {
+            return Ok(());
+        }
+        // One address can serve many hosts, and this header chooses among them.
+        if let Some(host) = own.headers.keys().find(|header| header.eq_ignore_ascii_case("host")) {
+            return self.refuse_setting("endpoints", layers, &["providers", name, "headers", host]);
+        }
+        // The egress gate decides for each request. This refusal is earlier, and names the setting.
+        let destination = Provider::resolve(config, model, false, false).map(|it| it.destination());
+        match destination.ok().and_then(|address| Url::parse(&address).ok()) {
+            Some(url) if !rules.reaches(&url) => {
+                let from = layers.origin(&["providers", name, "base-url"]);
+                let from = from.unwrap_or("the environment or the provider's preset");
+                Err(self.refuse("endpoints", format!("{url}, the address of {id} from {from}")))
+            }
+            Some(url) => self.admit_proxies(&url),
+            None => Ok(()),
+        }
+    }
+}
