@@ -13,6 +13,8 @@ use crate::files;
 
 /// A bare diff's text is padded out to its hunks, which takes memory for lines that it lacks.
 const MOST_LINES_SPANNED: u64 = 20_000_000;
+/// Each patch of a series, and each copy, is filled out to its whole file.
+const LARGEST_FILLED: usize = 512 << 20;
 
 type Pick = fn(&DiffHunk) -> &Lines;
 const OLD: Pick = |hunk| &hunk.old;
@@ -33,7 +35,7 @@ pub(super) fn read(workspace: Option<&Workspace>, bytes: &[u8]) -> Result<Raw> {
     let tree =
         repository.map(|workspace| Tree::of_workspace(workspace, false)).transpose()?.flatten();
     let mut changes: BTreeMap<RepoPath, Change> = BTreeMap::new();
-    let mut fits = true;
+    let (mut fits, mut filled) = (true, 0);
     for diff in &diffs {
         let Some(path) = diff.new.as_ref().or(diff.old.as_ref()) else { continue };
         let earlier = changes.remove(diff.old.as_ref().filter(|_| !diff.copied).unwrap_or(path));
@@ -44,6 +46,18 @@ pub(super) fn read(workspace: Option<&Workspace>, bytes: &[u8]) -> Result<Raw> {
         };
         let mut change =
             change(path, diff, earlier.as_ref().and_then(|c| c.after.as_ref()?.text()), current);
+        for side in [&change.before, &change.after] {
+            if let Some(Blob::Bytes(bytes)) = side {
+                filled += bytes.len();
+            }
+        }
+        if filled > LARGEST_FILLED {
+            let most = LARGEST_FILLED >> 20;
+            return Err(Error::input(format!(
+                "the files of the diff come to more than {most} MiB"
+            ))
+            .help("review it in parts, or a series of patches as one diff: `git diff BASE HEAD`"));
+        }
         let is_partial = matches!(change.after, Some(Blob::Partial(_)));
         if let Some(earlier) = earlier {
             if is_partial {

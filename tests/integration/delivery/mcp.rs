@@ -1,82 +1,15 @@
 //! `prism mcp`, spoken to line by line. tests/interop/mcp-client does so with the official client.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
-
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::*;
-
-struct Client {
-    server: Child,
-    replies: BufReader<ChildStdout>,
-    sent: u64,
-}
-
-impl Client {
-    fn start(project: &Project) -> Client {
-        let mut command = project.command(&["mcp", project.root.to_str().unwrap()]);
-        command.current_dir(&project.home).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut server = command.env("TMPDIR", project.outer.path()).spawn().unwrap();
-        let replies = BufReader::new(server.stdout.take().unwrap());
-        let mut client = Client { server, replies, sent: 0 };
-        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
-        assert_eq!(client.ask("initialize", hello)["result"]["serverInfo"]["name"], "prism");
-        client.send(json!({"method": "notifications/initialized"}));
-        client
-    }
-
-    fn send(&mut self, message: Value) {
-        let message = with(message, json!({"jsonrpc": "2.0"}));
-        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
-    }
-
-    fn ask(&mut self, method: &str, params: Value) -> Value {
-        self.sent += 1;
-        self.send(json!({"id": self.sent, "method": method, "params": params}));
-        let mut line = String::new();
-        self.replies.read_line(&mut line).unwrap();
-        serde_json::from_str(&line).unwrap()
-    }
-
-    #[track_caller]
-    fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        let reply = self.ask("tools/call", json!({"name": tool, "arguments": arguments}));
-        assert_eq!(reply["result"]["isError"], false, "{reply:#}");
-        reply["result"]["structuredContent"].clone()
-    }
-
-    #[track_caller]
-    fn refuses(&mut self, tool: &str, arguments: Value, why: &str) {
-        let reply = self.ask("tools/call", json!({"name": tool, "arguments": arguments}));
-        let failed = reply["result"]["isError"] == true || reply["error"].is_object();
-        assert!(failed && reply.to_string().contains(why), "{reply:#}");
-    }
-
-    /// A request's whole text, and how many pages that took.
-    fn read(&mut self, name: &Value) -> (String, u64) {
-        let pages = self.call("request", json!({"name": name}))["pages"].as_u64().unwrap();
-        let page = |page| self.call("request", json!({"name": name, "page": page}));
-        (
-            (1..=pages).map(page).map(|page| page["text"].as_str().unwrap().to_owned()).collect(),
-            pages,
-        )
-    }
-}
-
-impl Drop for Client {
-    fn drop(&mut self) {
-        drop(self.server.stdin.take());
-        let _ = self.server.wait();
-    }
-}
 
 #[test]
 fn an_agent_is_the_model_then_looks_up_and_dismisses_the_finding() {
     let project = Project::new();
     let padding: String = (0..1_500).map(|n| format!("price_of_item_{n} = {n}\n")).collect();
     project.write("shop/views.py", UNSCOPED_ROUTE).write("shop/prices.py", padding);
-    let mut client = Client::start(&project);
+    let mut client = Agent::start(&project, &[]);
     let (asked, mut most_pages) = (json!({"exchange": true, "mode": "budget"}), 0);
     let mut result = client.call("review", asked.clone());
     for _ in 0..3 {
@@ -122,7 +55,7 @@ fn an_agent_is_the_model_then_looks_up_and_dismisses_the_finding() {
 fn bad_calls_are_refused_and_the_server_goes_on() {
     let project = Project::new();
     std::fs::write(project.outer.path().join("outside.request.md"), "private").unwrap();
-    let mut client = Client::start(&project);
+    let mut client = Agent::start(&project, &[]);
     client.refuses("review", json!({"paths": ["../outside.request.md"]}), "is outside");
     client.refuses("review", json!({"model": "compatible/other"}), "unknown field");
     client.refuses("review", json!({"staged": true, "base": "main"}), "only one of");

@@ -1,7 +1,7 @@
 //! Escalation, fixes and convergence.
 
 mod adaptive;
-mod cast;
+pub mod cast;
 mod citadel;
 mod converge;
 mod fixes;
