@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use futures::{StreamExt, stream};
 
 use super::flags::{LensFlags, ModelFlags};
-use super::history::Listing;
+use super::output::Listing;
 use super::{Exit, output, running};
 use crate::catalog::{Catalog, Lens};
 use crate::config::Layers;

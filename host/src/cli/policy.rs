@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::history::Listing;
+use super::output::Listing;
 use super::{Exit, output};
 use crate::catalog::Catalog;
 use crate::config::{Layers, Overrides};

@@ -88,7 +88,7 @@ impl Rules {
         let rules: Rules = files::parse_versioned_toml(&origin, text, FORMAT)?;
         let within =
             |value: Option<u64>, most: u64| value.is_none_or(|it| (1..=most).contains(&it));
-        let mut amounts = rules.prices.values().flat_map(Price::amounts).chain(rules.max_cost);
+        let prices = || rules.prices.values().flat_map(Price::amounts);
         let is_model = |model: &String| {
             let start = model.strip_suffix('*');
             !start.unwrap_or(model).contains('*') && (start.is_some() || model.contains('/'))
@@ -106,7 +106,10 @@ impl Rules {
                 rules.required_lenses.values().all(|it| (0.0..=100.0).contains(&it.min_weight)),
                 "`min-weight` must be from 0 to 100",
             ),
-            (amounts.all(|amount| amount >= 0.0), "prices and `max-cost` cannot be negative"),
+            (
+                prices().chain(rules.max_cost).all(|amount| amount >= 0.0),
+                "prices and `max-cost` cannot be negative",
+            ),
             (within(rules.max_tokens, i64::MAX as u64), "`max-tokens` must be at least 1"),
             (within(rules.max_concurrency, 1024), "`max-concurrency` must be from 1 to 1024"),
             (within(rules.max_timeout, 86_400), "`max-timeout` must be from 1 to 86400 seconds"),

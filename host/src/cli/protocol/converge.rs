@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::cli::flags::ModelFlags;
-use crate::cli::history::Listing;
+use crate::cli::output::Listing;
 use crate::cli::{Exit, output, running};
 use crate::config::ModelId;
 use crate::domain::{count, one_line};
