@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::archive::{Archive, History, dismissals};
+use crate::audit::Event;
 use crate::catalog::Catalog;
 use crate::config::{Config, Layers, Overrides};
 use crate::domain::{Finding, RepoPath, Report, Severity, Topic, Verdict};
@@ -107,6 +108,16 @@ impl Job {
 
         let lessons = lessons::read(&steering, &snapshot, &mut history.warnings);
         let plan = Plan { mode: config.mode, lessons, ..plan };
+        if !wiring.dry_run {
+            let (base, head) = snapshot.revisions();
+            home.audit.record(Event::Start {
+                repository: &archive_root.to_string_lossy(),
+                base,
+                head,
+                subject: &snapshot.digest(),
+                config: &config.digest(),
+            })?;
+        }
         let session = Session::new(home, config, catalog, wiring)?;
         Ok(Job { session, snapshot, plan, topic, history, archive })
     }
@@ -121,11 +132,12 @@ impl Job {
         }
     }
 
-    /// Notes what meets `fail-on`, saves the review and returns where. A failed write becomes a
-    /// warning of the report.
+    /// Notes what meets `fail-on`, records the verdict, saves the review and returns where. A
+    /// failed write becomes a warning of the report.
     pub fn save(&self, report: &mut Report) -> Option<String> {
         let failing = report.findings.iter().filter(|finding| fails(&self.session.config, finding));
         report.gate.failing = failing.map(|finding| finding.id.clone()).collect();
+        self.session.audit.conclude(report);
         let archive =
             self.archive.as_ref().filter(|_| report.verdict != Verdict::NothingToReview)?;
         let saved = archive.save(report, &report::render(report, Format::Markdown, Severity::Info));

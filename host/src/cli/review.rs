@@ -50,6 +50,8 @@ pub struct Args {
 
     #[command(flatten)]
     shown: OutputFlags,
+    #[command(flatten)]
+    signing: super::audit::sign::Flags,
     /// Exit 0 on any complete review
     #[arg(long, conflicts_with = "fail_on", help_heading = "Exit code")]
     advisory: bool,
@@ -79,8 +81,12 @@ impl OutputFlags {
         self.format.or_else(|| Format::of_file(self.output.as_ref()?)).unwrap_or(Format::Terminal)
     }
 
+    fn text(&self, report: &Report) -> String {
+        report::render(report, self.format(), self.min_severity)
+    }
+
     pub fn show(&self, report: &Report) -> Result<()> {
-        let text = report::render(report, self.format(), self.min_severity);
+        let text = self.text(report);
         let Some(file) = &self.output else { return output::styled(&text) };
         // A report that cannot be written is printed, so that it is not lost.
         output::write(file, &text).or_else(|error| output::styled(&text).and(Err(error)))?;
@@ -101,6 +107,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     if args.dry_run && !matches!(args.shown.format(), Format::Terminal | Format::Json) {
         return Err(Error::input("--dry-run prints as terminal or json"));
     }
+    args.signing.check(args.shown.format() == Format::Json)?;
     let (workspace, selection) = args.subject.select()?;
     if args.write && matches!(selection, Selection::Document(_)) {
         return Err(Error::input("--write needs a file, not standard input"));
@@ -153,6 +160,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let (mut report, delivered) = course.deliver(&job, &to);
     let saved = job.save(&mut report);
     args.shown.show(&report)?;
+    args.signing.sign(home, args.shown.output.as_deref(), || args.shown.text(&report))?;
     if report.verdict == Verdict::NothingToReview && args.subject.is_default() {
         output::note(
             "for committed work, pass --base REV or --commit HEAD; for whole files, name them",

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Desk, MOST_FINDINGS, brief};
 use crate::archive::{Archive, Trend, dismissals};
+use crate::audit::Event;
 use crate::domain::Topic;
 use crate::error::{Error, Result};
 use crate::subject::{Steering, Workspace};
@@ -95,11 +96,13 @@ pub fn findings(desk: &Desk, asked: Findings) -> Result<Value> {
 }
 
 pub fn dismiss(Desk { home, workspace, .. }: &Desk, asked: Dismiss) -> Result<Value> {
-    home.policy.admit_dismissing()?;
+    let audit = home.audit.for_client("mcp");
+    home.policy.admit_dismissing().inspect_err(|error| audit.refused(error))?;
     let mut dismissal = dismissals::decide(workspace, &asked.reason, None)?;
     // Whoever reads the record should know that the person may not have written the reason.
     dismissal.by.push_str(" (through an agent)");
     let (_, finding) = Archive::at(&workspace.root).find(&asked.id, &mut Vec::new())?;
+    audit.record(Event::dismissal(&finding, &dismissal))?;
     let file = dismissals::dismiss(workspace, &finding, dismissal)?;
     let title = home.policy.never_send().clears(&finding).then_some(&finding.title);
     Ok(json!({"id": finding.id, "title": title, "file": file}))

@@ -108,7 +108,8 @@ pub async fn run(desk: &Desk, asked: Asked) -> Result<Value> {
 }
 
 async fn review(desk: &Desk, order: Order) -> Result<(Report, Option<String>)> {
-    let job = Job::prepare(&desk.home, order)?;
+    let home = desk.home.for_client("mcp");
+    let job = Job::prepare(&home, order).inspect_err(|error| home.audit.refused(error))?;
     let mut course = None;
     protocol::review(&job, Fixing::default(), &mut course).await?;
     let to = Delivery { home: &desk.home, root: &desk.workspace.root, patch: None, write: false };

@@ -1,5 +1,7 @@
 //! One role's talk with a model: tool calls for a bounded number of turns, and one repair.
 
+use std::collections::BTreeSet;
+
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
@@ -16,8 +18,9 @@ const LARGEST_ANSWER: usize = 1 << 20;
 pub trait Toolbox: Sync {
     fn tools(&self) -> &'static [Tool];
 
-    /// The result in at most about `room` bytes, and a note of what was read.
-    fn call(&self, call: &ToolCall, room: usize) -> (String, String);
+    /// The result in at most about `room` bytes, and a note of what was read. The files that it
+    /// quotes join `files`.
+    fn call(&self, call: &ToolCall, room: usize, files: &mut BTreeSet<String>) -> (String, String);
 }
 
 /// What the gateway keeps about one conversation.
@@ -161,7 +164,8 @@ impl<'a> Conversation<'a> {
             let mut result = format!("Not run: at most {MOST_CALLS_A_TURN} calls a turn.");
             if index < MOST_CALLS_A_TURN {
                 let note;
-                (result, note) = tokio::task::block_in_place(|| toolbox.call(&call, room));
+                let files = &mut self.request.files;
+                (result, note) = tokio::task::block_in_place(|| toolbox.call(&call, room, files));
                 self.gateway.progress.trace(&self.leg.name, note.clone());
                 self.read.push(note);
             }

@@ -236,8 +236,12 @@ impl<'a> Bench<'a> {
             section("The patch so far", "patch", &self.course.overlay.diff(view)),
             more.to_owned(),
         ];
-        let shared = tokio::task::block_in_place(|| briefing(gateway, model, view, &places));
-        let request = Request::new(script.instructions, script.schema, shared, own.concat());
+        let (shared, files) =
+            tokio::task::block_in_place(|| briefing(gateway, model, view, &places));
+        let request = Request::new(script.instructions, script.schema, shared, own.concat())
+            .showing(files)
+            .showing(places.iter().map(|place| &place.at.path))
+            .showing(self.course.overlay.paths().iter().filter(|path| view.may_mention(path)));
         Conversation::new(gateway, script.role.as_str(), model, session.config.timeout, request)
             .with_tools(view)
     }

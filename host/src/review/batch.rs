@@ -27,6 +27,11 @@ impl<'a> Batch<'a> {
         self.pieces.chunk_by(|a, b| a.file.path == b.file.path).map(|pieces| pieces[0].file)
     }
 
+    /// The paths of those files that `view` shows.
+    pub fn shown(&self, view: &View) -> Vec<String> {
+        self.files().filter(|file| view.shows(file)).map(|file| file.path.to_string()).collect()
+    }
+
     /// The listing of those files that `view` shows.
     pub fn text(&self, view: &View) -> String {
         self.pieces

@@ -35,13 +35,13 @@ static CALL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The shared blocks of a request: the project, the part of the subject that holds `places`, the
-/// code around them, and other code that makes the same calls.
+/// code around them, and other code that makes the same calls; and the files that they show.
 pub fn briefing(
     gateway: &Gateway,
     model: &ModelId,
     view: &View,
     places: &[Citation],
-) -> Vec<Arc<str>> {
+) -> (Vec<Arc<str>>, Vec<String>) {
     let room = Room::of(gateway, [model].into_iter());
     let batches = batch::split(&view.snapshot, room.batch, None);
     let holds = |batch: &batch::Batch, at: &Span| batch.files().any(|f| f.path.as_str() == at.path);
@@ -75,7 +75,10 @@ pub fn briefing(
         ("Context", "context", &context.text),
     ];
     let blocks = blocks.into_iter().filter(|(_, _, text)| !text.is_empty());
-    blocks.map(|(title, name, text)| format!("# {title}\n\n{}", fence(name, text)).into()).collect()
+    let blocks =
+        blocks.map(|(title, name, text)| format!("# {title}\n\n{}", fence(name, text)).into());
+    let files = batch.into_iter().flat_map(|batch| batch.shown(view));
+    (blocks.collect(), files.chain(context.spans.iter().map(|at| at.path.clone())).collect())
 }
 
 /// Where the same mistake is most likely to be, for a model that cannot search or does not.

@@ -39,8 +39,10 @@ impl Pass<'_> {
             .zip(model)
             .ok_or_else(|| Error::input("--plain needs a model or --exchange"))?;
         let view = View::widest(self.snapshot);
-        let text: String = view.files().filter(|file| !file.is_lock_file()).map(diff).collect();
-        let request = Request::new(INSTRUCTIONS, &answer::SCHEMA, Vec::new(), text);
+        let files = || view.files().filter(|file| !file.is_lock_file());
+        let text: String = files().map(diff).collect();
+        let request = Request::new(INSTRUCTIONS, &answer::SCHEMA, Vec::new(), text)
+            .showing(files().map(|file| &file.path));
         let mut talk = Conversation::new(gateway, "plain", model, config.timeout, request);
         let answer = match talk.answer(Answer::parse).await {
             Err(Failure::Waiting) => return Err(gateway.waiting()),

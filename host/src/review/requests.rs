@@ -307,7 +307,9 @@ impl Pass<'_> {
             own.push_str(&format!("\n{brief}"));
         }
         let model = self.model_of(seat).clone();
-        let mut request = Request::new(INSTRUCTIONS, &answer::SCHEMA, shared.blocks.clone(), own);
+        let mut request = Request::new(INSTRUCTIONS, &answer::SCHEMA, shared.blocks.clone(), own)
+            .showing(batch.shown(&seat.view))
+            .showing(shared.read.iter().chain(&attached.spans).map(|at| &at.path));
         if gateway.offers_tools(&model) {
             request.tools = &*tools::TOOLS;
         }

@@ -1,5 +1,6 @@
 //! The read-only tools that a model may call, under the grants of its lens.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
@@ -46,7 +47,7 @@ impl Toolbox for View {
         &*TOOLS
     }
 
-    fn call(&self, call: &ToolCall, room: usize) -> (String, String) {
+    fn call(&self, call: &ToolCall, room: usize, files: &mut BTreeSet<String>) -> (String, String) {
         let text = |name: &str| call.arguments[name].as_str().unwrap_or_default();
         let (rows, note) = match call.name.as_str() {
             "read" => {
@@ -55,12 +56,13 @@ impl Toolbox for View {
                     .unwrap_or(u32::MAX)
                     .min(first.saturating_add(MOST_LINES - 1));
                 (
-                    read(self, text("path"), first, last),
+                    read(self, text("path"), first, last)
+                        .inspect(|_| files.extend([text("path").into()])),
                     format!("read {}:{first}-{last}", text("path")),
                 )
             }
             "search" => (
-                search(self, text("pattern"), text("glob")),
+                search(self, text("pattern"), text("glob"), files),
                 format!("search {} {}", text("pattern"), text("glob")),
             ),
             "list" => (list(self, text("glob")), format!("list {}", text("glob"))),
@@ -93,13 +95,14 @@ fn read(view: &View, path: &str, first: u32, last: u32) -> Rows {
     Ok(plain_rows(&*view.text(path, Side::After)?, first, last).collect())
 }
 
-fn search(view: &View, pattern: &str, glob: &str) -> Rows {
+fn search(view: &View, pattern: &str, glob: &str, files: &mut BTreeSet<String>) -> Rows {
     let scope =
         if view.snapshot.has_repository() { Scope::Repository } else { Scope::Files(Side::After) };
     let query = Query { pattern: pattern.to_owned(), language: None, scope, globs: globs(glob)? };
     let mut hits =
         Searcher::new(Instant::now() + Duration::from_secs(20), false).search(view, &query)?;
     hits.dedup_by(|a, b| a.at.first_line == b.at.first_line && a.at.path == b.at.path);
+    files.extend(hits.iter().map(|hit| hit.at.path.clone()));
     let rows = hits.iter().map(|hit| {
         let text = view.text(&hit.at.path, hit.at.side)?;
         Ok(format!(

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::sync::Arc;
 
-use super::raw::Blob;
-use super::{File, Snapshot, Text, kinds, language};
+use super::outside::Outside;
+use super::raw::{Blob, Change};
+use super::{File, Snapshot, Text, kinds, language, own_output};
 use crate::domain::{ARCHIVE_FOLDER, Globs, Kind, RepoPath, Side, Sources, Span};
 
 /// The most text that a search of the repository loads.
@@ -153,8 +154,17 @@ impl View {
         match outside.blob {
             Blob::Link(_) => Err(Refusal::Denied),
             Blob::TooLarge { .. } => Err(Refusal::TooLarge),
-            _ => self.snapshot.masked_text(&path, &outside).ok_or(Refusal::NotFound),
+            _ => self.outside_text(&path, &outside).ok_or(Refusal::NotFound),
         }
+    }
+
+    /// A report that was saved in the repository may quote withheld files.
+    fn outside_text(&self, path: &RepoPath, outside: &Outside) -> Option<Arc<Text>> {
+        let is_withheld = self.snapshot.has_withheld() && {
+            let saved = Change::new(path.clone(), None, Some(outside.blob.clone()));
+            own_output::is_own(&Change { untracked: true, ..saved })
+        };
+        if is_withheld { None } else { self.snapshot.masked_text(path, outside) }
     }
 
     fn leaves_by_link(&self, path: &RepoPath) -> bool {
@@ -218,7 +228,7 @@ impl View {
                 let Some(folded) = outside.folded() else { continue };
                 loaded += folded.len();
                 if wanted(path, folded) {
-                    let text = self.snapshot.masked_text(path, &outside);
+                    let text = self.outside_text(path, &outside);
                     texts.extend(text.map(|text| (*path, text)));
                 }
             }

@@ -60,12 +60,6 @@ const KEYS: [Key; 19] = [
     ("max-timeout", "60", "999", |site| {
         site.glance(&["--timeout", "61"]).is_refused("max-timeout", "--timeout 61");
     }),
-    ("max-lens-memory-mib", "1", "999", |site| {
-        site.glance(&["--no-model"]).exits(3).says("more than 1 MiB of memory");
-    }),
-    ("max-lens-fuel", "100", "9000000000", |site| {
-        assert_eq!(site.glance(&["--no-model"]).exits(3).lens("security")["status"], "failed");
-    }),
     ("allow-dismissals", "false", "true", |site| {
         let run = site.prism(&["dismiss", "0123456789ab", "--reason", "It is fine"]);
         run.is_refused("allow-dismissals", "dismissing");
@@ -81,6 +75,12 @@ const KEYS: [Key; 19] = [
             assert!(fs::read_to_string(site.outside("kept.jsonl")).unwrap().contains("approve"));
         }
         assert!(!fs::exists(site.outside("other.jsonl")).unwrap());
+    }),
+    ("max-lens-memory-mib", "1", "999", |site| {
+        site.glance(&["--no-model"]).exits(3).says("more than 1 MiB of memory");
+    }),
+    ("max-lens-fuel", "100", "9000000000", |site| {
+        assert_eq!(site.glance(&["--no-model"]).exits(3).lens("security")["status"], "failed");
     }),
 ];
 

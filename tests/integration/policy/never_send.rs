@@ -106,13 +106,14 @@ fn it_is_not_context_in_a_request_a_dry_run_or_an_exchange() {
 }
 
 #[test]
-fn no_tool_reads_it_even_by_a_link_or_in_a_dismissal() {
+fn no_tool_reads_it_even_by_a_link_or_in_a_dismissal_or_a_saved_report() {
     let mut site = Site::under(RULES);
     std::os::unix::fs::symlink("vault", site.root.join("door")).unwrap();
     std::os::unix::fs::symlink(VAULT, site.root.join("window.py")).unwrap();
     site.write(VAULT, injection());
     site.project.prism(&["baseline", "--mode", "budget"]).exits(0);
     site.commit();
+    site.project.prism(&["review", "vault", "--mode", "budget", "--output", "report.json"]);
     site.write("shop/cart.py", CART).configure("tool-turns = 6");
     let read = |path: &str| json!({"tool": "read", "arguments": {"path": path}});
     let search = |glob| json!({"tool": "search", "arguments": {"pattern": "zebra", "glob": glob}});
@@ -123,9 +124,9 @@ fn no_tool_reads_it_even_by_a_link_or_in_a_dismissal() {
         let made = messages.iter().filter(|message| message["role"] == "tool").count();
         calls.get(made).filter(|_| request.lens() == "security").cloned().unwrap_or_else(pass)
     });
-    is_stopped(&site, &model, &BUDGET);
+    is_stopped(&site, &model, &[&BUDGET[..], &["shop"]].concat());
     let last = model.received().into_iter().rfind(|it| it.lens() == "security").unwrap().text();
-    assert!(last.contains(".prism/dismissals/"), "{last}");
+    assert!(last.contains(".prism/dismissals/") && last.contains("report.json:"), "{last}");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::audit::Event;
 use crate::cli::flags::ModelFlags;
 use crate::cli::output::Listing;
 use crate::cli::{Exit, output, running};
@@ -104,7 +105,8 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         }
         _ => return ended.map(|_| Exit::Incomplete),
     };
-    let mut delivered = state.save_revised(home, args.revised.as_deref());
+    let recorded = home.audit.record(Event::Convergence { outcome: state.record.outcome.as_str() });
+    let mut delivered = state.save_revised(home, args.revised.as_deref()).and(recorded);
     if args.write && ended.is_ok() {
         delivered = delivered.and_then(|()| state.write(&root));
     }

@@ -71,7 +71,9 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let job = running::run(home, &title, work, |_| "ended".into());
     let job = job.inspect_err(|error| show_interrupted(&args.shown, error, course.take()))?;
     let to = Delivery { home, root: &root, patch: args.patch.as_deref(), write: args.write };
-    let (report, delivered) = course.expect("a patrol that ends has a course").deliver(&job, &to);
+    let (mut report, delivered) =
+        course.expect("a patrol that ends has a course").deliver(&job, &to);
+    home.audit.conclude(&mut report);
     args.shown.show(&report)?;
     delivered?;
     let protocol = report.protocol.as_ref().expect("a patrol has its record");

@@ -135,7 +135,9 @@ impl<'a> Run<'a> {
             section("Core claims", "claims", &claims),
         ];
         let shared = blocks.into_iter().filter(|block| !block.is_empty()).map(Into::into).collect();
-        let request = Request::new(system, schema, shared, own);
+        let request = Request::new(system, schema, shared, own)
+            .showing([&self.state.path])
+            .showing(self.brief.authority.iter().map(|file| file.display()));
         Conversation::new(self.gateway, leg, model, self.job.session.config.timeout, request)
             .with_tools(&self.view)
     }

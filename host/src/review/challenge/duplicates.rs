@@ -71,7 +71,9 @@ impl<'a> Candidates<'a> {
 
     pub fn request(&self) -> Option<Request> {
         let own = format!("# Findings\n\n{}", fence_prose("findings", &self.listing));
-        (!self.findings.is_empty()).then(|| Request::new(INSTRUCTIONS, &SCHEMA, Vec::new(), own))
+        let files = self.findings.iter().map(|finding| &finding.at.path);
+        (!self.findings.is_empty())
+            .then(|| Request::new(INSTRUCTIONS, &SCHEMA, Vec::new(), own).showing(files))
     }
 
     /// Gives the models' claims of each group the class and place of its leading finding.
