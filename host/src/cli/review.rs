@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::flags::{LensFlags, ModelFlags, SubjectFlags};
+use super::serve::remote::{self, Errand};
 use super::{Exit, dry_run, output, running};
 use crate::domain::{Mode, Report, Severity, Topic, Verdict};
 use crate::error::{Error, ErrorKind, Result};
@@ -60,6 +61,8 @@ pub struct Args {
     fail_on: Option<Severity>,
     #[command(flatten)]
     notify: super::deliver::notify::Flags,
+    #[command(flatten)]
+    remote: remote::Flags,
 }
 
 #[derive(clap::Args)]
@@ -119,6 +122,22 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     overrides.set("--governance", "governance", args.governance.then_some(true));
     overrides.set("--no-archive", "archive", args.no_archive.then_some(false));
     let plan = args.lenses.plan(&mut overrides);
+    if let Some(address) = &args.remote.server {
+        let errand = Errand {
+            workspace,
+            selection,
+            topic: args.topic.as_deref(),
+            intent: plan.intent,
+            output: args.shown.output.as_deref(),
+            require_model: args.models.names_a_model(),
+            fail_on: args.fail_on,
+        };
+        let report = remote::review(home, address, errand)
+            .inspect_err(|error| args.notify.send(home, Err(error.clone())))?;
+        args.shown.show(&report)?;
+        args.notify.send(home, Ok(&report));
+        return Ok(exit(&report, args.advisory));
+    }
     let mut course = None;
     let review = async |progress| {
         let outputs = [&args.shown.output, &args.models.exchange, &args.patch];

@@ -1,1 +1,83 @@
-//! Reviews over HTTP, from centrally kept lenses, policy and model keys.
+//! Reviews over HTTP, from rubrics, a policy and a model key that the client cannot touch.
+//!
+//! A request is authenticated (`tokens`) and given a place (`admission`) before its body is read.
+//! Then it is reviewed (`review`) on a thread of its own. All lasting state is in a [`Folder`].
+
+mod admission;
+mod api;
+pub mod client;
+mod folder;
+mod listener;
+mod metrics;
+mod openapi;
+mod problem;
+mod review;
+mod routes;
+mod rubrics;
+mod spending;
+mod tokens;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use self::admission::Admission;
+pub use self::folder::Folder;
+pub use self::listener::{Listener, Tls};
+use self::metrics::Metrics;
+use self::problem::{Code, Problem};
+pub use self::rubrics::{DEFAULT_RUBRIC, Rubrics};
+pub use self::spending::{Budget, Period, Spending};
+pub use self::tokens::Token;
+use crate::error::{Error, Result};
+use crate::home::Home;
+
+/// What one replica takes on.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    pub body_bytes: usize,
+    /// Reviews at once.
+    pub workers: usize,
+    /// Requests that may wait besides.
+    pub queue: usize,
+    /// Requests a minute, for each token.
+    pub rate: u32,
+    /// How long a client has for each of: the handshake, its headers, its body, and the answer.
+    pub patience: Duration,
+}
+
+pub struct Server {
+    home: Home,
+    folder: Folder,
+    limits: Limits,
+    rubrics: Rubrics,
+    admission: Arc<Admission>,
+    metrics: Metrics,
+    /// Tells the operator.
+    log: fn(&str),
+}
+
+impl Server {
+    pub fn new(home: &Home, folder: Folder, limits: Limits, log: fn(&str)) -> Result<Arc<Server>> {
+        Ok(Arc::new(Server {
+            rubrics: Rubrics::new(home, &folder)?,
+            admission: Admission::new(limits),
+            metrics: Metrics::default(),
+            home: home.clone(),
+            folder,
+            limits,
+            log,
+        }))
+    }
+
+    pub fn rubrics(&self) -> &Rubrics {
+        &self.rubrics
+    }
+
+    /// A fault of the server's own. Its cause names the server's files and settings, so only the
+    /// operator is told.
+    fn unavailable(&self, what: &str, cause: &Error) -> Problem {
+        let help = cause.help.as_ref().map_or_else(String::new, |help| format!(" ({help})"));
+        (self.log)(&format!("{what}: {cause}{help}"));
+        Problem::new(Code::Unavailable, what).help("its operator will find the cause in its log")
+    }
+}

@@ -1,0 +1,189 @@
+//! `prism review --server`.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::json;
+
+use super::*;
+
+fn client_of(site: &Site) -> Project {
+    let mut client = Project::new();
+    client.set_env("PRISM_SERVER_TOKEN", &site.token(&["ci"]));
+    client
+}
+
+/// Stands between a client and `server`, to show what travels.
+fn relay(server: &Arc<Replica>) -> Server {
+    // The relay outlives the test, and must not keep the server alive.
+    let weak = Arc::downgrade(server);
+    Server::start(move |request| {
+        let token = request.headers["authorization"].strip_prefix("Bearer ").unwrap();
+        let path = request.path.strip_prefix("/prism").unwrap();
+        let answer = weak.upgrade().unwrap().post(token, path, "application/json", &request.body);
+        Response::new(answer.status, answer.body)
+    })
+}
+
+fn provider_token(letter: char) -> String {
+    format!("ghp_{}", format!("{letter}7Xw2Lp9Z").repeat(4))
+}
+
+#[test]
+fn the_report_is_that_of_a_local_review() {
+    let site = Site::new();
+    let (client, server) = (client_of(&site), site.start(&[]));
+    site.write("rubrics/default/prism.toml", "archive = false\n");
+    let config = |letter| format!("import os\n\nTOKEN = '{}'\n", provider_token(letter));
+    client.write("shop/old.py", HARMLESS).write("shop/gone.py", "GONE = True\n");
+    client.write("shop/config.py", config('a')).write("shop/latin.py", b"NAME = 'caf\xe9'\n");
+    let base = client.commit();
+    client.git(&["mv", "shop/old.py", "shop/new.py"]);
+    client.git(&["rm", "--quiet", "shop/gone.py"]);
+    client.write("shop/views.py", UNSCOPED_ROUTE).write("logo.png", b"\x89PNG\0\0");
+    client.write("vendor/lib.js", "eval(input)\n").write("shop/id_rsa", private_key());
+    std::os::unix::fs::symlink("README.md", client.root.join("link")).unwrap();
+    client.commit();
+    let compare = |subject: &[&str], fields: &[&str]| {
+        let local = client.review(&[subject, &["--no-archive"]].concat());
+        let remote = client.review(&[subject, &["--server", &server.url]].concat());
+        assert!(!remote.exits(local.code).findings().is_empty());
+        for field in fields {
+            assert_eq!(remote.json.pointer(field), local.json.pointer(field), "{field}");
+            assert!(remote.json.pointer(field).is_some());
+        }
+    };
+    let outcome = ["/verdict", "/findings", "/coverage", "/topic", "/subject"];
+    let whole =
+        [&outcome[..], &["/provenance/subject", "/provenance/base", "/provenance/head"]].concat();
+    compare(&["--base", &base], &whole);
+    compare(&["shop"], &whole);
+
+    // Once masked or decoded, each of these looks the same on both sides.
+    client.write("shop/config.py", config('b')).write("shop/latin.py", b"NAME = 'caf\xe8'\n");
+    compare(&[], &["/verdict", "/coverage", "/findings/0/rule", "/findings/0/first_line"]);
+
+    let bare = format!(
+        "--- a/far.py\n+++ b/far.py\n@@ -40,2 +40,3 @@\n a = 1\n+TOKEN = '{}'\n b = 2\n",
+        provider_token('c')
+    );
+    client.write("../bare.diff", bare);
+    compare(&["--diff", "../bare.diff", "--topic", "far"], &whole);
+}
+
+#[test]
+fn secrets_and_never_send_files_stay_here_and_what_is_withheld_is_never_green() {
+    let site = Site::new();
+    let (client, server) = (client_of(&site), Arc::new(site.start(&[])));
+    let relay = relay(&server);
+    let address = format!("{}/prism/", relay.url);
+    client.write("../policy.toml", "format = 1\nnever-send = [\"vault/**\"]\n");
+    let review = |flags: &[&str]| {
+        client.review(&[&["--server", &address, "--policy", "../policy.toml"], flags].concat())
+    };
+    let codes = "LAUNCH = 'for-our-eyes-only'\n";
+    client.write("vault/codes.py", codes).write("shop/cart.py", HARMLESS);
+    let run = review(&[]);
+    run.exits(3).decides("incomplete").says("the client withheld it");
+    assert_eq!(run.json["coverage"]["reviewed"], json!(["shop/cart.py"]));
+    let records = audit_log(&client);
+    let request = records.iter().find(|record| record["event"] == "request").unwrap();
+    assert_eq!(
+        (&request["purpose"], &request["files"]),
+        (&json!("server"), &json!(["shop/cart.py"]))
+    );
+    assert_eq!(records.last().unwrap()["verdict"], "incomplete");
+
+    client.commit();
+    client.git(&["mv", "vault/codes.py", "shop/codes.py"]);
+    client.write("deploy/id_rsa", private_key());
+    let run = review(&["--intent", &format!("use {}", provider_token('a'))]);
+    assert_eq!(run.exits(1).decides("reject").finding()["rule"], "private-key");
+    let sent: String = relay.received().iter().map(Received::text).collect();
+    for kept in ["for-our-eyes-only", private_key().lines().nth(1).unwrap(), &provider_token('a')] {
+        assert!(!sent.contains(kept), "{kept}");
+    }
+}
+
+#[test]
+fn formats_and_exit_codes_are_the_usual_ones() {
+    let site = Site::new();
+    let (client, server) = (client_of(&site), site.start(&[]));
+    let review =
+        |flags: &[&str]| client.prism(&[&["review", "--server", &server.url], flags].concat());
+    review(&["--format", "json"]).exits(0).decides("nothing-to-review");
+    client.write("tests/id_rsa", private_key());
+    for (format, words) in [
+        ("terminal", "deterministic-fallback"),
+        ("markdown", "## PRISM Synthesis"),
+        ("html", "<html"),
+        ("sarif", "\"2.1.0\""),
+        ("github", "file=tests/id_rsa"),
+        ("gitlab", "\"fingerprint\""),
+    ] {
+        review(&["--format", format]).exits(0).says(words).says("id_rsa");
+    }
+    review(&["--fail-on", "minor"]).exits(1);
+    review(&["--require-model"]).exits(2).says("a model is required");
+    client.write("../policy.toml", "format = 1\nrequire-model = true\n");
+    review(&["--policy", "../policy.toml"]).exits(2).says("model");
+    site.write("rubrics/default/prism.toml", "fail-on = \"minor\"\n");
+    review(&["--fail-on", "critical", "--output", "report.json"]).exits(1);
+    client.prism(&["report", "report.json"]).says("tests/id_rsa");
+    review(&["--advisory"]).exits(0);
+    assert!(!client.root.join("analysis").exists());
+
+    site.write("rubrics/default/prism.toml", "");
+    review(&["--advisory"]).exits(3).says("answered 503: the server cannot use the rubric");
+    site.project.prism(&["serve", "token", "revoke", "ci"]).exits(0);
+    review(&[]).exits(2).says("unknown or revoked");
+}
+
+#[test]
+fn what_the_server_decides_or_cannot_be_sent_safely_is_refused_before_sending() {
+    let server = Server::start(|_| Response::new(200, "<html>Sign in</html>"));
+    let mut client = Project::new();
+    client.write("shop/cart.py", HARMLESS);
+    client.review(&["--server", &server.url]).exits(2).says("PRISM_SERVER_TOKEN");
+    client.set_env("PRISM_SERVER_TOKEN", "made-up");
+    for flags in [
+        &["--mode", "budget"][..],
+        &["--skip-lens", "security"],
+        &["--model", "ollama/lax"],
+        &["--config-from", "HEAD"],
+        &["--no-model"],
+        &["--no-archive"],
+        &["--dry-run"],
+        &["--fix"],
+    ] {
+        let run = client.review(&[&["--server", &server.url], flags].concat());
+        run.exits(2).says("cannot be used with").says(flags[0]);
+    }
+    // The same server, by an address that is not loopback.
+    let plain = server.url.replace("127.0.0.1", "0.0.0.0");
+    client.review(&["--server", &plain]).exits(2).says("not an HTTPS address");
+    let login = server.url.replace("//", "//me:pw@");
+    client.review(&["--server", &login]).exits(2).says("without a login");
+    client.write("../policy.toml", "format = 1\nendpoints = []\n");
+    client.review(&["--server", &server.url, "--policy", "../policy.toml"]).exits(2).says("policy");
+    assert!(server.received().is_empty());
+
+    client.review(&["--server", &server.url]).exits(2).says("is not a prism report");
+}
+
+#[test]
+fn a_busy_server_is_asked_again_but_not_for_ever() {
+    let mut client = Project::new();
+    let report = client.review(&[]).json;
+    client.set_env("PRISM_SERVER_TOKEN", "made-up");
+    let busy =
+        |seconds| Response::json(429, &json!({"message": "full"})).header("retry-after", seconds);
+    let was_asked = AtomicBool::new(false);
+    let server = Server::start(move |_| match was_asked.swap(true, Ordering::SeqCst) {
+        false => busy("0"),
+        true => Response::json(200, &report),
+    });
+    client.review(&["--server", &server.url]).exits(0).decides("nothing-to-review");
+    assert_eq!(server.received().len(), 2);
+    let hopeless = Server::start(move |_| busy("86400"));
+    client.review(&["--server", &hopeless.url]).exits(3).says("answered 429: full");
+}
