@@ -152,16 +152,25 @@ proptest! {
         assert_eq!(decide(&lenses.0, &claims.0, rules), decide(&lenses.1, &claims.1, rules));
     }
 
+    /// Findings come one by one under every rule: few single steps could tip a share of the weight.
     #[test]
     fn one_more_counted_finding_never_improves_the_verdict(
         lenses in panel(),
-        mut claims in vec(claim(), 0..5),
-        more in claim(),
-        rules in rules(),
+        earlier in vec(claim(), 0..3),
+        counted in vec(claim(), 1..8),
     ) {
-        let before = decide(&lenses, &claims, rules).verdict;
-        claims.push(Claim { verified: true, in_change: true, ..more });
-        assert!(decide(&lenses, &claims, rules).verdict >= before);
+        for block_threshold in [0.1, 0.3, 0.5, 0.7, 1.0] {
+            for block_on_evidence in [false, true] {
+                let rules = VerdictRules { block_threshold, block_on_evidence };
+                let mut claims = earlier.clone();
+                let mut verdicts = vec![decide(&lenses, &claims, rules).verdict];
+                for more in &counted {
+                    claims.push(Claim { verified: true, in_change: true, ..more.clone() });
+                    verdicts.push(decide(&lenses, &claims, rules).verdict);
+                }
+                assert!(verdicts.is_sorted(), "{verdicts:?} under {rules:?}");
+            }
+        }
     }
 
     #[test]
