@@ -79,8 +79,10 @@ impl Policy {
         for lens in catalog.lenses().filter(|lens| lens.origin == Origin::Trial) {
             self.admit_signature(lens.name(), None)?;
         }
-        let has_signers = self.rules().any(|rules| rules.signers.is_some());
+        // The signers of a later file could be anyone's.
+        let mut has_signers = false;
         for file in &self.files {
+            has_signers |= file.rules.signers.is_some();
             for name in file.rules.required_lenses.keys() {
                 let lens = catalog.get(name).map_err(|_| {
                     let error = file.refuse(RULE, format!("a review without the lens `{name}`"));

@@ -18,6 +18,7 @@ use crate::catalog::{Lens, Locked, Signature, Source};
 use crate::domain::Digest;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::sandbox::Limits;
 
 /// A constant, since whoever could move it could remove it.
 pub const SYSTEM_FILE: &str = if cfg!(windows) {
@@ -42,16 +43,19 @@ pub struct PolicyFile {
     /// The keys as the file has them.
     pub written: toml::Table,
     digest: Digest,
+    never_send: NeverSend,
     rules: Rules,
 }
 
 impl PolicyFile {
     fn read(path: &Path) -> Result<PolicyFile> {
         let text = files::read_text(path)?;
+        let rules = Rules::parse(path, &text)?;
         Ok(PolicyFile {
             path: path.to_owned(),
             digest: Digest::of_parts(text.lines()),
-            rules: Rules::parse(path, &text)?,
+            never_send: NeverSend::new(rules.never_send.written().iter()),
+            rules,
             written: files::parse_toml(&path.display().to_string(), &text)?,
         })
     }
@@ -116,15 +120,16 @@ impl Policy {
         self.rules().find_map(|rules| rules.audit_log.as_deref())
     }
 
-    /// The most bytes of memory that one call of a lens may have.
-    pub fn lens_memory(&self) -> Option<usize> {
-        let mebibytes = self.rules().filter_map(|rules| rules.max_lens_memory_mib).min()?;
-        Some(mebibytes.saturating_mul(1 << 20))
-    }
-
-    /// The most fuel that one call of a lens may burn.
-    pub fn lens_fuel(&self) -> Option<u64> {
-        self.rules().filter_map(|rules| rules.max_lens_fuel).min()
+    /// What one call of a lens may use, where it would otherwise have `usual`.
+    pub fn limits(&self, usual: Limits) -> Limits {
+        let memory = self.rules().filter_map(|rules| rules.max_lens_memory_mib);
+        let memory = memory.map(|mebibytes| mebibytes.saturating_mul(1 << 20));
+        let fuel = self.rules().filter_map(|rules| rules.max_lens_fuel);
+        Limits {
+            memory_bytes: memory.fold(usual.memory_bytes, usize::min),
+            fuel: fuel.fold(usual.fuel, u64::min),
+            ..usual
+        }
     }
 
     /// Whether a trusted key made the signature. That it fits the lens is for the caller to check.
@@ -158,6 +163,16 @@ impl Policy {
             !(rules.require_model && has_none)
         });
         admitted.map_err(|error| error.help("pass --model PROVIDER/NAME or set PRISM_MODEL"))
+    }
+
+    /// Whether one file requires a model for what only another withholds, under any of its `names`.
+    /// Else `--policy` could shed the model by withholding everything.
+    pub fn needs_model_for(&self, names: &[&str]) -> bool {
+        self.files.iter().any(|PolicyFile { rules, never_send, .. }| {
+            rules.require_model
+                && never_send.mark() != self.never_send.mark()
+                && !names.iter().any(|name| never_send.matches(name))
+        })
     }
 
     /// For a file that would go to a model whole, and that is `withheld`.

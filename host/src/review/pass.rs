@@ -172,8 +172,17 @@ impl Pass<'_> {
             unreviewed.into_iter().map(|gap| (gap.path.clone(), gap)).collect();
         let whole = self.snapshot.whole();
         let mut coverage = Coverage { skipped: whole.skipped.clone(), ..Coverage::default() };
-        for path in whole.files.iter().map(|file| file.path.to_string()) {
-            coverage.withheld.extend(self.snapshot.withholds(&path).then(|| path.clone()));
+        for file in &whole.files {
+            let path = file.path.to_string();
+            if self.snapshot.withholds(&path) {
+                coverage.withheld.push(path.clone());
+                let old = file.previous_path.as_ref().unwrap_or(&file.path).as_str();
+                if self.session.config.policy.needs_model_for(&[&path, old]) {
+                    let reason = "one policy requires a model, and another withholds it".into();
+                    coverage.skipped.push(Skipped { path, reason, unreviewed: true });
+                    continue;
+                }
+            }
             let is_checked = seats.iter().any(|seat| seat.takes_part() && seat.covers(&path));
             match gaps.remove(&path) {
                 Some(gap) => coverage.skipped.push(gap),

@@ -82,6 +82,7 @@ pub struct Seat {
     pub excluded: Vec<String>,
     pub tuning: Tuning,
     pub tier: Tier,
+    pub limits: Limits,
     /// A model is asked for it only if its pre-checks give a finding or a lead.
     pub only_on_leads: bool,
     /// Its powers, and what has become of it so far.
@@ -112,7 +113,7 @@ impl Seat {
                 .map(|(name, value)| (name.clone(), value.to_string()))
                 .chain(self.lens.own_settings())
                 .collect(),
-            limits: Limits::for_subject(self.view.snapshot.bytes()),
+            limits: self.limits,
             eager: false,
         }
     }
@@ -152,6 +153,7 @@ pub fn seats(session: &Session, snapshot: &Arc<Snapshot>, plan: &Plan) -> Result
         sentries: sentry::choose(session, snapshot, plan, &lessons),
         lessons,
         config: &session.config,
+        limits: session.config.policy.limits(Limits::for_subject(snapshot.bytes())),
         snapshot,
         plan,
         needs_security: is_sensitive || !matches!(plan.mode, Mode::Auto | Mode::Panel),
@@ -187,6 +189,7 @@ pub fn seats(session: &Session, snapshot: &Arc<Snapshot>, plan: &Plan) -> Result
 
 struct Triage<'a> {
     config: &'a Config,
+    limits: Limits,
     snapshot: &'a Arc<Snapshot>,
     plan: &'a Plan,
     sentries: Vec<&'static str>,
@@ -279,6 +282,7 @@ impl Triage<'_> {
                 .or(tuning.tier)
                 .or(is_survey.then_some(Tier::Fast))
                 .unwrap_or(manifest.tier),
+            limits: self.limits,
             only_on_leads: self.is_small && !is_always_asked,
             view: view.clone(),
             tuning,

@@ -7,7 +7,7 @@ use ssh_key::{HashAlg, LineEnding, PrivateKey};
 use super::*;
 use crate::sandbox::guest::{GUEST, Guest};
 
-const TESTING: &str = "[required-lenses.testing]\nveto = true\nmin-weight = 3";
+const REQUIRED: &str = "[required-lenses.maintainability]\nveto = true\nmin-weight = 3";
 const GATED: Guest = Guest { asks: "gate = true", ..GUEST };
 
 fn key(seed: u8) -> PrivateKey {
@@ -36,13 +36,13 @@ fn house(name: &str, asks: &str) -> String {
 
 #[test]
 fn a_required_lens_reviews_with_its_veto_and_weight_in_any_mode_and_phase() {
-    let mut site = Site::under(TESTING);
-    let flaw = finding("critical", "testing", "shop/cart.py", "subtotal = sum(prices)");
-    let _model = site.script_lens("testing", block([flaw]));
+    let mut site = Site::under(REQUIRED);
+    let flaw = finding("critical", "maintainability", "shop/cart.py", "subtotal = sum(prices)");
+    let _model = site.script_lens("maintainability", block([flaw]));
     site.write(".prism/lenses/heavy.toml", house("heavy", "weight = 100"));
     let run = site.glance(&["--phase", "design", "--lens", "heavy"]);
-    run.exits(1).decides("reject").says("veto by testing");
-    let lens = run.lens("testing");
+    run.exits(1).decides("reject").says("veto by maintainability");
+    let lens = run.lens("maintainability");
     assert_eq!(
         json!([lens["weight"], lens["required"], lens["by_policy"]]),
         json!([3.0, true, true])
@@ -53,15 +53,15 @@ fn a_required_lens_reviews_with_its_veto_and_weight_in_any_mode_and_phase() {
 
 #[test]
 fn no_setting_of_the_user_or_the_repository_weakens_a_required_lens() {
-    let site = Site::under(TESTING);
+    let site = Site::under(REQUIRED);
     let settings = [
-        ("lenses.testing.enabled", "false"),
-        ("lenses.testing.required", "false"),
-        ("lenses.testing.veto", "false"),
-        ("lenses.testing.weight", "2.5"),
-        ("lenses.testing.questions", "[]"),
-        ("lenses.testing.red-lines", "[]"),
-        ("lenses.testing.settings.level", "0"),
+        ("lenses.maintainability.enabled", "false"),
+        ("lenses.maintainability.required", "false"),
+        ("lenses.maintainability.veto", "false"),
+        ("lenses.maintainability.weight", "2.5"),
+        ("lenses.maintainability.questions", "[]"),
+        ("lenses.maintainability.red-lines", "[]"),
+        ("lenses.maintainability.settings.level", "0"),
         ("lenses.business.weight", "4"),
         ("kinds.doc", "['*.py']"),
         ("block-threshold", "0.9"),
@@ -74,23 +74,26 @@ fn no_setting_of_the_user_or_the_repository_weakens_a_required_lens() {
         site.configure("").write("prism.toml", &setting);
         site.glance(&[]).is_refused("required-lenses", &format!("`{key}")).says("from prism.toml");
     }
-    site.write("prism.toml", "[[paths]]\nglobs = ['shop/']\nlenses.testing.enabled = false");
+    site.write(
+        "prism.toml",
+        "[[paths]]\nglobs = ['shop/']\nlenses.maintainability.enabled = false",
+    );
     site.glance(&[])
-        .is_refused("required-lenses", "`paths.lenses.testing.enabled` from prism.toml");
+        .is_refused("required-lenses", "`paths.lenses.maintainability.enabled` from prism.toml");
 
     let stricter =
-        "block-threshold = 0.3\n[lenses.testing]\nweight = 9\nextra-questions = ['Why?']";
+        "block-threshold = 0.3\n[lenses.maintainability]\nweight = 9\nextra-questions = ['Why?']";
     site.write("prism.toml", stricter);
-    assert_eq!(site.glance(&[]).exits(0).lens("testing")["weight"], 9.0);
+    assert_eq!(site.glance(&[]).exits(0).lens("maintainability")["weight"], 9.0);
 }
 
 #[test]
 fn a_second_policy_adds_lenses_but_cannot_outvote_the_first() {
-    let mut site = Site::under(TESTING);
+    let mut site = Site::under(REQUIRED);
     site.add_policy("required-lenses.business.min-weight = 2.5");
     let run = site.glance(&[]);
     assert_eq!(
-        json!([run.lens("testing")["weight"], run.lens("business")["weight"]]),
+        json!([run.lens("maintainability")["weight"], run.lens("business")["weight"]]),
         json!([3.0, 2.5])
     );
     site.add_policy("required-lenses.gating.min-weight = 50");
@@ -107,7 +110,11 @@ fn only_a_signed_lens_with_all_its_grants_answers_to_a_required_name() {
     pin_signed(&site, GATED, 1, &GATED.build());
     site.glance(&[]).is_refused("required-lenses", "it has no `signers`");
 
-    site.add_policy(&format!("signers = ['{}']", signer(1)));
+    let signers = format!("signers = ['{}']", signer(1));
+    site.add_policy(&signers);
+    site.glance(&[]).is_refused("required-lenses", "it has no `signers`");
+
+    site.set_policy(&format!("{signers}\nrequired-lenses.guest = {{}}"));
     assert_eq!(site.glance(&["shop"]).exits(0).lens("guest")["status"], "checked");
     site.write("prism.lock", site.read("prism.lock").replace("gate = true", ""));
     site.glance(&[]).is_refused("required-lenses", "denying `guest` its `gate`");
@@ -115,14 +122,14 @@ fn only_a_signed_lens_with_all_its_grants_answers_to_a_required_name() {
 
 #[test]
 fn a_lens_on_trial_takes_no_required_name_and_needs_a_signature_like_any_other() {
-    let mut site = Site::under(TESTING);
+    let mut site = Site::under(REQUIRED);
     let file = site.outside("trial.wasm");
-    fs::write(&file, Guest { name: "testing", ..GUEST }.build()).unwrap();
+    fs::write(&file, Guest { name: "maintainability", ..GUEST }.build()).unwrap();
     site.write("cases.jsonl", r#"{"id": "a", "base": "HEAD", "head": "HEAD"}"#);
     let eval = ["eval", "cases.jsonl", "--try", &file];
     site.prism(&eval).is_refused("required-lenses", "--try in place of");
     site.set_policy("signers = []");
-    site.prism(&eval).is_refused("signers", "the unsigned lens `testing`");
+    site.prism(&eval).is_refused("signers", "the unsigned lens `maintainability`");
 }
 
 #[test]

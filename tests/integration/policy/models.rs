@@ -117,6 +117,16 @@ fn a_required_model_cannot_be_left_out() {
 }
 
 #[test]
+fn a_second_policy_cannot_shed_a_required_model_by_withholding_everything() {
+    let (mut site, model) = with_model("require-model = true\nnever-send = ['vault/']");
+    site.write("vault/rates.py", HARMLESS).commit();
+    site.add_policy("never-send = ['**']");
+    site.glance(&["vault"]).exits(0);
+    site.glance(&["shop"]).exits(3).says("one policy requires a model, and another withholds it");
+    assert!(model.received().is_empty());
+}
+
+#[test]
 fn caps_bind_unasked_and_can_be_lowered_but_not_stretched() {
     let (mut site, model) = with_model("max-tokens = 100");
     site.glance(&[]).exits(3).says("--max-tokens 100 ran out");
