@@ -95,6 +95,11 @@ impl Rules {
         };
         let checks = [
             (
+                // Read as an escape, `secrets\keys` would quietly withhold nothing.
+                !rules.never_send.written().iter().any(|glob| glob.contains('\\')),
+                "`never-send` takes no backslash: write `/` between folders",
+            ),
+            (
                 rules.models.iter().flatten().all(is_model),
                 "`models` takes PROVIDER/NAME, with a `*` only at the end",
             ),

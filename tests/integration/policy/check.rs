@@ -11,6 +11,7 @@ fn a_policy_that_cannot_be_used_stops_every_command() {
         ("endpoints = ['models.example.org']", "is not an http:// or https:// address"),
         ("endpoints = ['https://*.example.org']", "without a login, query or `*`"),
         ("registries = ['registry.example.org']", "is not oci://HOST[/NAME]"),
+        ("never-send = ['secrets\\*']", "`/`"),
         ("models = ['*/small']", "with a `*` only at the end"),
         ("signers = ['lenses@example.org']", "not a name followed by a public key"),
         ("required-lenses.security.min-weight = 101", "`min-weight` must be from 0 to 100"),

@@ -1,6 +1,6 @@
 //! Required lenses, and where installed ones come from.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use ssh_key::private::Ed25519Keypair;
 use ssh_key::{HashAlg, LineEnding, PrivateKey};
 
@@ -175,4 +175,29 @@ fn a_lens_comes_only_from_below_a_listed_registry() {
     for source in ["oci://registry.example.org/acme-too/guest:1", "oci://example.org/acme/guest"] {
         listed(source).is_refused("registries", source);
     }
+}
+
+#[test]
+fn a_server_s_report_must_meet_the_local_policy_too() {
+    let mut site = Site::under(&format!("allow-dismissals = false\n{REQUIRED}"));
+    site.set_env("PRISM_SERVER_TOKEN", "a-token");
+    site.write("shop/key.pem", private_key());
+    let report = site.glance(&[]).json;
+    let answered = |change: &dyn Fn(&mut Value)| {
+        let mut report = report.clone();
+        change(&mut report);
+        let server = Server::start(move |_| Response::json(200, &report));
+        site.review(&["--server", &server.url])
+    };
+    answered(&|_| {}).decides("reject");
+    let lenses = report["lenses"].as_array().unwrap();
+    let index = lenses.iter().position(|lens| lens["name"] == "maintainability").unwrap();
+    for (field, less) in [("by_policy", json!(false)), ("veto", json!(false)), ("weight", json!(1))]
+    {
+        let run = answered(&|report| report["lenses"][index][field] = less.clone());
+        run.is_refused("required-lenses", "asks less of `maintainability`");
+    }
+    let dismissal = json!({"reason": "It is fine", "by": "the server", "on": null, "until": null});
+    let run = answered(&|report| report["findings"][0]["dismissal"] = dismissal.clone());
+    run.is_refused("allow-dismissals", "the server dismissed");
 }
