@@ -1,5 +1,6 @@
 //! The one way out to the network.
 
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -201,6 +202,11 @@ fn certificates(path: &Path) -> Result<Vec<Certificate>> {
 /// Scheme, host and port: the part of an address that is safe to show.
 pub fn origin(url: &Url) -> String {
     url.origin().ascii_serialization()
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.to_canonical().is_loopback())
 }
 
 fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {

@@ -14,10 +14,14 @@ use serde::Serialize;
 pub use self::check::check;
 pub use self::claim::{Claim, NAMESPACE};
 pub use self::event::{Contents, Event, Purpose, Way};
-use crate::domain::{Digest, Report, Verdict};
+use crate::domain::{Digest, Report, Verdict, patterns};
 use crate::error::{Error, Result};
 use crate::home::variable;
 use crate::policy::Policy;
+
+patterns! {
+    ADDRESS = r"(https?://)(?:[^/\s]*@)?([^/?#\s]+)\S*";
+}
 
 /// The log, as one run writes to it.
 #[derive(Debug)]
@@ -106,7 +110,9 @@ impl Audit {
     pub fn refused(&self, error: &Error) {
         let mut seen = self.refusals.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         if error.is_refusal() && seen.insert(error.message.clone()) {
-            let _ = self.record(Event::Refusal { message: &error.message });
+            // The address of a lens can be one that is signed, and so a secret.
+            let message = &ADDRESS.replace_all(&error.message, "$1$2");
+            let _ = self.record(Event::Refusal { message });
         }
     }
 

@@ -1,13 +1,12 @@
 //! What downloads and registries share: which addresses may be reached, and how much is read.
 
-use std::net::IpAddr;
 use std::time::Duration;
 
 use reqwest::{Method, Request, Response, Url};
 
 use super::package;
 use crate::error::{Error, Result};
-use crate::net;
+use crate::net::{self, is_loopback};
 
 /// The most bytes in a signature, a registry's manifest or a token.
 pub(super) const LARGEST_DOCUMENT: usize = 1 << 20;
@@ -17,11 +16,6 @@ pub(super) fn request(method: Method, url: Url) -> Request {
     let mut request = Request::new(method, url);
     *request.timeout_mut() = Some(TIME);
     request
-}
-
-pub(super) fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.to_canonical().is_loopback())
 }
 
 /// Whether a fetch that began at `start` may go on to `url`. Only this machine is spoken to

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::forge::*;
 use super::*;
+use crate::audit::{log, logged, policy};
 
 const DISCOUNT: &str = "discount = total * 100";
 
@@ -88,4 +89,23 @@ fn the_gate_keeps_fail_on_and_no_dismissal_completes_a_review() {
     let unfinished = with(run.json, json!({"complete": false}));
     forge.publish(&branch.project, &unfinished, &["--gate"]).exits(3);
     assert!(forge.summary().contains("prism: INCOMPLETE"));
+}
+
+#[test]
+fn a_dismissal_is_held_to_the_policy_and_recorded_without_its_reason() {
+    let (branch, forge) = (Branch::new(), Forge::start(Kind::GitHub));
+    let (project, report) = (&branch.project, branch.edit(&[(10, DISCOUNT)]).review(&[DISCOUNT]));
+    let publish = |rules| forge.publish(project, &report, &["--gate", &policy(project, rules)]);
+    forge.push(project);
+    publish("endpoints = []").exits(2).says("the policy forbids");
+    publish("").exits(1);
+    forge.say(MAINTAINER, Some(forge.inline()[0].id), "/prism dismiss It is in cents");
+    publish("allow-dismissals = false").exits(1).says("policy forbids dismissing");
+    assert!(logged(project, "refusal").len() == 2 && logged(project, "dismissal").is_empty());
+
+    publish("").exits(0);
+    assert_eq!(logged(project, "dismissal")[0]["by"], "maintainer");
+    assert_eq!(logged(project, "verdict")[1]["verdict"], "approve-with-conditions");
+    let text = std::fs::read_to_string(log(project)).unwrap();
+    assert!(text.contains("/repos/acme/shop/pulls/7") && !text.contains("in cents"));
 }

@@ -1,5 +1,6 @@
 //! Installing a stranger's lens. `tests/interop/` tries a real registry, TLS and `ssh-keygen`.
 
+mod carry;
 mod consent;
 mod grants;
 mod lock;

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use reqwest::Url;
 
-use crate::catalog::web;
 use crate::domain::Digest;
 use crate::error::{Error, Result};
+use crate::net;
 
 static GRAMMAR: LazyLock<Regex> = LazyLock::new(|| {
     let part = "[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*";
@@ -48,7 +48,7 @@ impl Reference {
         let server = if host == "docker.io" { "registry-1.docker.io" } else { &host };
         let at = |scheme| Url::parse(&format!("{scheme}://{server}/v2/{repository}/"));
         let base =
-            at("https").and_then(|url| if web::is_loopback(&url) { at("http") } else { Ok(url) });
+            at("https").and_then(|url| if net::is_loopback(&url) { at("http") } else { Ok(url) });
         let digest = parts.get(4).map(|digest| Digest::try_from(digest.as_str().to_owned()));
         Ok(Reference {
             base: base.map_err(|_| invalid())?,
