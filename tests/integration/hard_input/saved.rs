@@ -93,6 +93,17 @@ fn settings_and_a_manifest() {
 }
 
 #[test]
+fn a_policy() {
+    let project = Project::new();
+    let policy = "# Règles\nformat = 1\nnever-send = [\n  'clientèle/',\n]\n";
+    let clean = same_for_all(policy, |bytes| {
+        let check = ["policy", "check", "--policy=policy.toml", "--format=json"];
+        project.write("policy.toml", bytes).prism(&check).exits(0).json.clone()
+    });
+    assert!(clean.to_string().contains("clientèle/"), "{clean:#}");
+}
+
+#[test]
 fn settings_that_cannot_be_read_as_meant_are_refused_with_the_cause() {
     let project = Project::new();
     let config = |toml: &[u8]| project.write("prism.toml", toml).prism(&["config"]);
