@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::archive::ArchiveFlags;
-pub(super) use super::output::Listing;
+use super::output::Listing;
 use super::{Exit, output};
 use crate::archive::{Fate, Fates, Trend, dismissals};
 use crate::domain::{Dismissal, Finding, PriorReview, Topic, clip};
