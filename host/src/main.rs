@@ -24,6 +24,7 @@ mod publish;
 mod report;
 mod review;
 mod sandbox;
+mod sealed;
 mod serve;
 mod subject;
 mod synthesis;

@@ -1,6 +1,7 @@
 //! The lenses that there are: built in, or installed and pinned in `prism.lock`.
 
 mod grants;
+mod hashed;
 pub mod house;
 mod lock;
 mod manifest;
@@ -16,13 +17,13 @@ mod web;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use include_dir::{Dir, include_dir};
 use rayon::prelude::*;
-use ring::digest::{Context, SHA256};
 
 pub use self::grants::Power;
+use self::hashed::Hashed;
 pub use self::lock::{LOCK_FILE, Lock, Locked};
 pub use self::manifest::{Manifest, Powers, is_name};
 pub use self::signature::Signature;
@@ -35,6 +36,9 @@ use crate::sandbox::{Fault, Loaded, Maker, Sandbox};
 use crate::subject::Steering;
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/lenses/dist");
+
+/// A line for each of them, with its digest and its file's name.
+const BUILT_IN_DIGESTS: &str = include_str!(concat!(env!("OUT_DIR"), "/lens-digests"));
 
 /// The component that runs lenses written as rules. It is no lens by itself.
 const RULES_RUNNER: &str = "rules.wasm";
@@ -59,31 +63,6 @@ pub struct Lens {
     /// The length and digest of the component less its manifest. Lenses that differ only in their
     /// manifests, as all rules lenses do, are compiled once.
     code: (usize, Digest),
-}
-
-/// A component with its digests, from one pass over what may be tens of megabytes.
-struct Hashed {
-    component: Cow<'static, [u8]>,
-    digest: Digest,
-    code: (usize, Digest),
-}
-
-impl Hashed {
-    fn new(component: Cow<'static, [u8]>) -> Hashed {
-        let (code, manifest) = component.split_at(package::code_length(&component));
-        let mut context = Context::new(&SHA256);
-        context.update(code);
-        let code = (code.len(), context.clone().finish().into());
-        context.update(manifest);
-        Hashed { digest: context.finish().into(), code, component }
-    }
-
-    /// The lens, with all that it asks for. `name` stands for it in errors.
-    fn into_lens(self, name: &str, origin: Origin) -> Result<Lens> {
-        let Hashed { component, digest, code } = self;
-        let manifest = package::manifest(name, &component)?;
-        Ok(Lens { grants: manifest.asks.clone(), manifest, component, digest, origin, code })
-    }
 }
 
 impl Lens {
@@ -117,21 +96,22 @@ pub struct Catalog {
 
 impl Catalog {
     pub fn built_in() -> Result<Catalog> {
-        let mut catalog = Catalog { lenses: BTreeMap::new() };
-        for file in BUILT_IN.files().filter(|file| !file.path().ends_with(RULES_RUNNER)) {
-            catalog.add(Lens::new(
-                &file.path().to_string_lossy(),
-                file.contents().into(),
-                Origin::BuiltIn,
-            )?)?;
-        }
-        Ok(catalog)
+        static CATALOG: LazyLock<Result<Catalog>> = LazyLock::new(|| {
+            let mut catalog = Catalog { lenses: BTreeMap::new() };
+            let listed = BUILT_IN_DIGESTS.lines().filter_map(|line| line.split_once(' '));
+            for (digest, name) in listed.filter(|(_, name)| *name != RULES_RUNNER) {
+                let component = BUILT_IN.get_file(name).expect("it was hashed").contents();
+                let digest = Digest::try_from(digest.to_owned()).map_err(Error::aborted)?;
+                catalog.add(Hashed::known(component, digest).into_lens(name, Origin::BuiltIn)?)?;
+            }
+            Ok(catalog)
+        });
+        CATALOG.clone()
     }
 
     /// The built-in lenses and the repository's own.
     pub fn open(home: &Home, steering: &Steering) -> Result<Catalog> {
         let lock = Lock::parse(steering.get(LOCK_FILE))?;
-        // Hashing is most of what a large lens adds to a review, so all are hashed at once.
         let installed = lock.lenses.par_iter().map(|(name, it)| Lens::locked(home, name, it));
         let (installed, catalog) = rayon::join(|| installed.collect::<Vec<_>>(), Catalog::built_in);
         let mut catalog = catalog?;

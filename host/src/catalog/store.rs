@@ -27,7 +27,8 @@ impl Lens {
             ))
         };
         let component = package::read(&path(home, &locked.digest));
-        let hashed = Hashed::new(component.map_err(|_| broken("missing"))?.into());
+        let hashed =
+            Hashed::remembered(home, component.map_err(|_| broken("missing"))?, &locked.digest);
         if hashed.digest != locked.digest {
             return Err(broken("altered: its digest does not match"));
         }

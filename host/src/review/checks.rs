@@ -1,5 +1,8 @@
 //! Runs the lenses' pre-checks, all at once.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use futures::future::join_all;
 
 use super::Session;
@@ -10,7 +13,11 @@ use crate::synthesis::Evidence;
 
 /// Each seat's results, in order. What a lens reported before it failed is kept.
 pub async fn run(session: &Session, seats: &mut [Seat]) -> Vec<Checked> {
-    join_all(seats.iter_mut().map(|seat| check(session, seat))).await
+    // The largest lenses take longest, so they start first and the others fill in beside them.
+    let mut queue: Vec<_> = seats.iter_mut().enumerate().collect();
+    queue.sort_by_key(|(_, seat)| Reverse(seat.lens.component.len()));
+    let checks = queue.into_iter().map(async |(index, seat)| (index, check(session, seat).await));
+    BTreeMap::from_iter(join_all(checks).await).into_values().collect()
 }
 
 async fn check(session: &Session, seat: &mut Seat) -> Checked {

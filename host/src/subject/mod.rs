@@ -21,6 +21,7 @@ mod renames;
 mod search;
 mod secrets;
 pub mod sent;
+mod sketch;
 mod skips;
 mod snapshot;
 mod steering;

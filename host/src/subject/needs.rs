@@ -4,6 +4,8 @@
 use regex_syntax::ast::{Ast, RepetitionKind};
 use serde_json::Value;
 
+use super::sketch::Sketch;
+
 pub(super) enum Needs {
     /// In ASCII lower case.
     Word(String),
@@ -19,6 +21,15 @@ impl Needs {
             Needs::Word(word) => folded.contains(word.as_str()),
             Needs::All(all) => all.iter().all(|needs| needs.are_met_by(folded)),
             Needs::Any(any) => any.iter().any(|needs| needs.are_met_by(folded)),
+        }
+    }
+
+    /// False only where no part of the sketched text meets them.
+    pub fn may_be_met_by(&self, sketch: &Sketch) -> bool {
+        match self {
+            Needs::Word(word) => sketch.may_hold(word),
+            Needs::All(all) => all.iter().all(|needs| needs.may_be_met_by(sketch)),
+            Needs::Any(any) => any.iter().any(|needs| needs.may_be_met_by(sketch)),
         }
     }
 

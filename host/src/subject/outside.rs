@@ -10,8 +10,11 @@ use super::{Refusal, Snapshot, Text, language, skips};
 use crate::domain::RepoPath;
 
 /// Not worth reading for a search. Other binary files are read once and then known as such.
-const ASSETS: &str = "png jpg jpeg gif webp ico svg pdf woff woff2 ttf otf eot mp3 mp4 zip gz wasm \
-    mo jar dll pdb exe so dylib class pyc nupkg";
+const ASSETS: [&str; 28] = [
+    "png", "jpg", "jpeg", "gif", "webp", "ico", "svg", "pdf", "woff", "woff2", "ttf", "otf", "eot",
+    "mp3", "mp4", "zip", "gz", "wasm", "mo", "jar", "dll", "pdb", "exe", "so", "dylib", "class",
+    "pyc", "nupkg",
+];
 
 pub(super) struct Outside {
     pub blob: Blob,
@@ -63,7 +66,8 @@ impl Snapshot {
     /// Whether a search of the repository passes over the file because of its name.
     pub(super) fn is_unsearched(&self, path: &RepoPath) -> bool {
         let by_name = |path: &&RepoPath| {
-            ASSETS.split(' ').any(|extension| extension.eq_ignore_ascii_case(path.extension()))
+            let extension = path.extension();
+            ASSETS.iter().any(|asset| asset.eq_ignore_ascii_case(extension))
                 || skips::is_foreign(path)
                 || self.filter.ignore.matches(path.as_str())
         };

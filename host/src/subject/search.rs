@@ -9,7 +9,7 @@ use regex::{Regex, RegexBuilder};
 
 use super::needs::{Needs, ascii_classes};
 use super::syntax::{SyntaxPattern, SyntaxSource};
-use super::{Refusal, Text, View, language};
+use super::{File, Refusal, Text, View, language};
 use crate::domain::{Globs, RepoPath, Side, Span};
 
 const MOST_HITS: usize = 200_000;
@@ -74,6 +74,13 @@ impl Searcher {
 
     /// The hits, by path and then position.
     pub fn search(&mut self, view: &View, query: &Query) -> Result<Vec<Hit>, Refusal> {
+        // Most patterns are for files of which the subject has none, and need not even be read.
+        if !self.eager
+            && query.scope != Scope::Repository
+            && candidates(view, query).next().is_none()
+        {
+            return Ok(Vec::new());
+        }
         if self.patterns.len() >= PATTERNS_KEPT {
             self.patterns.clear();
         }
@@ -155,16 +162,16 @@ impl Searcher {
             return Ok(texts.into_iter().map(target).collect());
         };
         let mut targets = Vec::new();
-        for file in view
-            .files_matching(&query.globs)
-            .filter(|f| language.is_none() || f.language == language)
-        {
-            let Some(text) = file.text(side) else { continue };
+        for (file, text) in candidates(view, query) {
+            self.work += 100;
+            if !needs.may_be_met_by(text.sketch()) {
+                continue;
+            }
             let mut ranges = match query.scope {
                 Scope::Files(_) => whole(text),
                 _ => file.hunks.iter().map(|hunk| text.bytes(hunk.on(side))).collect(),
             };
-            self.work += 100 + ranges.iter().map(|range| range.len() as u64).sum::<u64>();
+            self.work += ranges.iter().map(|range| range.len() as u64).sum::<u64>();
             // A syntax match may reach beyond the changed lines, so its words may lie anywhere.
             ranges.retain(|range| {
                 !range.is_empty()
@@ -176,6 +183,23 @@ impl Searcher {
         }
         Ok(targets)
     }
+}
+
+/// The files of the subject that have lines in the query's scope, with the text of that side.
+fn candidates<'a>(
+    view: &'a View,
+    query: &'a Query,
+) -> impl Iterator<Item = (&'a File, &'a Arc<Text>)> {
+    let language = query.language.as_deref();
+    let files = view.files_matching(&query.globs);
+    files.filter(move |file| language.is_none() || file.language == language).filter_map(|file| {
+        let side = match query.scope {
+            Scope::Changed(side) if file.hunks.iter().all(|hunk| hunk.on(side).is_empty()) => None,
+            Scope::Changed(side) | Scope::Files(side) => Some(side),
+            Scope::Repository => Some(Side::After),
+        };
+        Some((file, file.text(side?)?))
+    })
 }
 
 struct Target<'a> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::sketch::Sketch;
 use super::syntax::SyntaxTree;
 
 pub struct Text {
@@ -12,6 +13,7 @@ pub struct Text {
     /// For a bare diff, the sorted numbers of the lines that it shows; the others are empty.
     known: Option<Vec<u32>>,
     folded: OnceLock<String>,
+    sketch: OnceLock<Sketch>,
     pub(super) tree: OnceLock<Option<SyntaxTree>>,
 }
 
@@ -23,7 +25,8 @@ impl Text {
     ) -> Text {
         let breaks = content.match_indices('\n').map(|(at, _)| at + 1);
         let starts = [0].into_iter().chain(breaks).filter(|at| *at < content.len()).collect();
-        Text { content, starts, language, known, folded: OnceLock::new(), tree: OnceLock::new() }
+        let (folded, sketch, tree) = Default::default();
+        Text { content, starts, language, known, folded, sketch, tree }
     }
 
     pub fn as_str(&self) -> &str {
@@ -33,6 +36,11 @@ impl Text {
     /// The text in ASCII lower case, byte for byte, for quick tests of what it lacks.
     pub(super) fn folded(&self) -> &str {
         self.folded.get_or_init(|| self.content.to_ascii_lowercase())
+    }
+
+    /// Of the folded text.
+    pub(super) fn sketch(&self) -> &Sketch {
+        self.sketch.get_or_init(|| Sketch::of(self.folded()))
     }
 
     pub fn line_count(&self) -> u32 {
