@@ -2,6 +2,9 @@
 //!
 //! `ARCHITECTURE.md` maps these modules.
 
+// Under `scripts/fuzz`, libFuzzer has the `main`.
+#![cfg_attr(fuzzing, no_main)]
+
 mod archive;
 mod audit;
 mod authoring;
@@ -12,6 +15,8 @@ mod domain;
 mod error;
 mod eval;
 mod files;
+#[cfg(test)]
+mod fuzz;
 mod home;
 mod job;
 mod mcp;

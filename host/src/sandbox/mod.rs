@@ -92,11 +92,8 @@ fn engine() -> Result<Engine> {
     config.consume_fuel(true).epoch_interruption(true).max_wasm_stack(1 << 20);
     config.cranelift_nan_canonicalization(true).wasm_memory64(false).wasm_relaxed_simd(false);
     config.wasm_backtrace_max_frames(None).generate_address_map(false);
-    // Only Windows needs it, and it is a tenth of what every review loads.
+    // Only Windows needs it, and every review would load and register it.
     config.native_unwind_info(cfg!(windows));
-    if std::env::var_os("PERFMAP").is_some() {
-        config.profiler(wasmtime::ProfilingStrategy::PerfMap);
-    }
     Engine::new(&config)
         .map_err(|cause| Error::aborted(format!("cannot start the sandbox: {cause}")))
 }
