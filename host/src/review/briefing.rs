@@ -78,7 +78,7 @@ pub fn briefing(
     let blocks =
         blocks.map(|(title, name, text)| format!("# {title}\n\n{}", fence(name, text)).into());
     let files = batch.into_iter().flat_map(|batch| batch.shown(view));
-    (blocks.collect(), files.chain(context.spans.iter().map(|at| at.path.clone())).collect())
+    (blocks.collect(), files.chain(context.paths()).collect())
 }
 
 /// Where the same mistake is most likely to be, for a model that cannot search or does not.

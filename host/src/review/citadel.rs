@@ -60,6 +60,7 @@ impl Pass<'_> {
             if !tests.text.is_empty() {
                 let block = format!("# Tests\n\n{}", fence("tests", &tests.text));
                 planned.request.shared.push(block.into());
+                planned.request.files.extend(tests.paths());
                 planned.read.extend(tests.spans.iter().map(Span::to_string));
             }
             planned.request.own.push_str(&format!("\n{PROSECUTOR}"));
@@ -120,6 +121,7 @@ impl Pass<'_> {
             for hearing in hearings.iter_mut().filter(|_| !specifications.text.is_empty()) {
                 let text = fence("specifications", &specifications.text);
                 hearing.request.shared.push(format!("# Specifications\n\n{text}").into());
+                hearing.request.files.extend(specifications.paths());
             }
             let rulings = (1..).zip(&hearings).map(|(number, hearing)| {
                 let part = if hearings.len() > 1 {

@@ -45,6 +45,10 @@ impl Context {
         }
         fits
     }
+
+    pub fn paths(&self) -> impl Iterator<Item = String> {
+        self.spans.iter().map(|at| at.path.clone())
+    }
 }
 
 /// As much as fits in `most` bytes, callers and definitions in turn.

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::cast::*;
+use crate::audit::logged;
 use crate::support::*;
 
 const PATH: &str = "shop/cart.py";
@@ -64,6 +65,17 @@ fn the_two_sides_see_different_context_and_code_arbitrates() {
         (&run.protocol()["label"], &run.protocol()["patch"]),
         (&"REVISE".into(), &json!(null))
     );
+}
+
+#[test]
+fn the_audit_log_names_the_tests_and_specifications_that_were_sent() {
+    let mut project = shop();
+    cast(&mut project, |turn| turn.reports("correctness", &flaws(PATH, &["major"])));
+    project.review(&["--mode", "citadel"]).exits(1);
+    let requests = logged(&project, "request");
+    let files = |asker: &str| &requests.iter().find(|it| it["asker"] == asker).unwrap()["files"];
+    assert_eq!(files("security"), &json!([PATH, "tests/test_cart.py"]));
+    assert_eq!(files("defender of correctness"), &json!(["docs/spec.md", PATH]));
 }
 
 #[test]

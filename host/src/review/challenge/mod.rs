@@ -241,7 +241,7 @@ fn request(view: &View, batch: Option<&Batch>, claims: &[&Claim], room: Room) ->
     let shared = [subject].into_iter().chain(related).map(Into::into).collect();
     Request::new(INSTRUCTIONS, &SCHEMA, shared, format!("# Claims\n\n{}", fence("claims", &list)))
         .showing(batch.into_iter().flat_map(|batch| batch.shown(view)))
-        .showing(context.spans.iter().map(|at| &at.path))
+        .showing(context.paths())
         .showing(claims.iter().map(|claim| &claim.cited.at.path))
 }
 
