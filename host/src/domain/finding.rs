@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Severity, Side, Source, Span, State};
+use super::{Class, Severity, Source, Span, State};
 
 /// What one lens said about a finding, in its own words.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -258,25 +258,4 @@ impl Finding {
         self.state = state;
         self.counted = state.is_open() && self.tier < 3 && !self.pre_existing;
     }
-}
-
-/// Read access to the text under review, for code that must not know where it came from.
-pub trait Sources {
-    /// One side of a file, with `\n` line ends, if it may be read.
-    fn lines(&self, path: &str, side: Side) -> Option<std::sync::Arc<dyn AsRef<str>>>;
-
-    /// The name that a file goes by now: `path`, unless the change renamed it.
-    fn current_path(&self, path: &str) -> String;
-
-    /// Whether `at` overlaps or adjoins a changed line.
-    fn in_change(&self, at: &Span) -> bool;
-
-    /// Whether the change adds any line of `at`.
-    fn is_added(&self, at: &Span) -> bool;
-
-    /// Whether a file that cannot be read is known not to exist.
-    fn knows(&self, path: &str) -> bool;
-
-    /// The same lines after the change, if the change left them as they were.
-    fn surviving(&self, at: &Span) -> Option<Span>;
 }

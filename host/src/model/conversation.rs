@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
 use super::{BYTES_PER_TOKEN, Failure, Gateway, Request, Tool, ToolCall, Turn};
@@ -176,19 +175,4 @@ impl<'a> Conversation<'a> {
             self.request.turns.iter().filter(|turn| matches!(turn, Turn::Results(_))).count();
         self.request.closing = turns >= self.gateway.tool_turns as usize || room < 1_000;
     }
-}
-
-/// Reads an answer that is one JSON object, perhaps wrapped whole in a code fence or following a
-/// local model's `<think>` block. JSON amid prose is not taken: it may be quoted from the subject.
-pub fn json_answer<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    let text = text.trim();
-    let thought = text.strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
-    let text = thought.map_or(text, |(_, answer)| answer.trim());
-    let fenced =
-        text.strip_prefix("```").and_then(|rest| rest.split_once('\n')?.1.strip_suffix("```"));
-    let text = fenced.unwrap_or(text).trim();
-    if !text.starts_with('{') {
-        return Err("it is not a JSON object".into());
-    }
-    serde_json::from_str(text).map_err(|cause| cause.to_string())
 }

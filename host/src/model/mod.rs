@@ -10,6 +10,8 @@ mod exchange;
 pub mod fuzz;
 mod gateway;
 mod http;
+pub mod json;
+mod presets;
 mod priming;
 mod provider;
 mod retry;
@@ -23,9 +25,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::budget::{Allowance, Settle, Tokens};
-pub use self::conversation::{Conversation, Toolbox, json_answer};
+pub use self::conversation::{Conversation, Toolbox};
 pub use self::exchange::Exchange;
 pub use self::gateway::Gateway;
+pub use self::json::json_answer;
 pub use self::provider::Provider;
 use crate::error::Error;
 

@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::bench::{Bench, Script, instructions, section};
 use crate::domain::{Finding, Fix, ProtocolName, Role, one_line};
 use crate::error::Result;
+use crate::model::json::{list_of, object, or_default, typed};
 use crate::model::{Conversation, Failure, json_answer};
-use crate::review::{list_of, object, or_default, typed};
 use crate::subject::View;
 use crate::subject::overlay::{Edit, Overlay};
 

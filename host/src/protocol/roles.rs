@@ -12,10 +12,9 @@ use crate::domain::{
     Citation, Digest, Globs, Lesson, PatchStatus, Role, Vote, count, one_line, word,
 };
 use crate::error::Result;
+use crate::model::json::{list_of, object, or_default, typed};
 use crate::model::{Failure, json_answer};
-use crate::review::{
-    Cited, glob_of, lessons, list_of, object, optional_citation, or_default, shown_path, typed,
-};
+use crate::review::{Cited, glob_of, lessons, optional_citation, shown_path};
 use crate::synthesis::Evidence;
 
 const MOST_PLACES: usize = 15;

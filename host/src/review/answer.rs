@@ -4,35 +4,16 @@ use std::sync::LazyLock;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Deserializer};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::domain::{
     Author, Claim, Class, Note, Severity, Side, Source, State, Vote, clip, one_line, word,
 };
+use crate::model::json::{list_of, object, one_of, or_default, typed};
 use crate::model::json_answer;
 use crate::synthesis::{Evidence, Quoted};
 
 const MOST_FINDINGS: usize = 200;
-
-/// An object in the subset of JSON Schema that every provider enforces.
-pub fn object<const N: usize>(properties: [(&str, Value); N]) -> Value {
-    let required: Vec<_> = properties.iter().map(|(name, _)| *name).collect();
-    let properties: Map<_, _> =
-        properties.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
-    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
-}
-
-pub fn typed(name: &str) -> Value {
-    json!({"type": name})
-}
-
-pub fn list_of(items: Value) -> Value {
-    json!({"type": "array", "items": items})
-}
-
-fn one_of<T: ValueEnum + ToString>() -> Value {
-    json!({"type": "string", "enum": T::value_variants().iter().map(T::to_string).collect::<Vec<_>>()})
-}
 
 /// The schema of a [`Cited`], or null.
 pub fn optional_citation() -> Value {
@@ -71,13 +52,6 @@ pub static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
         ("notes", list_of(object([("heading", text()), ("text", text())]))),
     ])
 });
-
-/// Models write null for what they have nothing to say about.
-pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
-    value: D,
-) -> Result<T, D::Error> {
-    Ok(Option::deserialize(value)?.unwrap_or_default())
-}
 
 /// A word of a closed list, in any case.
 fn spelled<'de, D: Deserializer<'de>, T: ValueEnum + ToString>(value: D) -> Result<T, D::Error> {

@@ -10,7 +10,7 @@ use super::batch;
 use super::context::{self, Context};
 use super::fence::fence;
 use super::listing::shown_path;
-use super::requests::Room;
+use super::room::Room;
 use crate::config::ModelId;
 use crate::domain::{Citation, Globs, RepoPath, Side, Span, one_line};
 use crate::model::Gateway;
@@ -42,7 +42,7 @@ pub fn briefing(
     view: &View,
     places: &[Citation],
 ) -> (Vec<Arc<str>>, Vec<String>) {
-    let room = Room::of(gateway, [model].into_iter());
+    let room = Room::of(gateway, [model]);
     let batches = batch::split(&view.snapshot, room.batch, None);
     let holds = |batch: &batch::Batch, at: &Span| batch.files().any(|f| f.path.as_str() == at.path);
     let batch = places

@@ -7,7 +7,7 @@ use futures::future::join_all;
 
 use super::context::Context;
 use super::fence::fence;
-use super::requests::Room;
+use super::room::Room;
 use super::triage::Seat;
 use super::{Pass, Planned};
 use crate::domain::{
@@ -84,7 +84,7 @@ impl Pass<'_> {
             .as_ref()
             .or(config.model_for(self.plan.tier.unwrap_or(Tier::Standard)));
         let Some(model) = model.filter(|_| config.challenge) else { return Ok(Default::default()) };
-        let room = Room::of(gateway, [model].into_iter());
+        let room = Room::of(gateway, [model]);
         let is_contested = |claim: &Claim| {
             claim.author.source == Source::Model
                 && claim.verified

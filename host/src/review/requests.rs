@@ -9,21 +9,16 @@ use super::batch::{self, Batch};
 use super::context::{self, Context};
 use super::fence::{fence, fence_prose};
 use super::listing::shown_path;
+use super::room::Room;
 use super::triage::Seat;
 use super::{Pass, answer, tools};
 use crate::config::ModelId;
 use crate::domain::{Batching, Mode, Span, count};
-use crate::model::{BYTES_PER_TOKEN, Gateway, Request};
+use crate::model::{Gateway, Request};
 use crate::sandbox::{Assignment, Checked, Lead, Outcome, PriorFinding, Prompted};
 use crate::subject::View;
 
 const INSTRUCTIONS: &str = include_str!("../../prompts/reviewer.md");
-/// Models overlook more in a longer subject, however large their context is.
-const LARGEST_BATCH: usize = 120_000;
-const LARGEST_CONTEXT: usize = 16_000;
-const LARGEST_ATTACHMENTS: usize = 32_000;
-/// Room for the instructions, the schema, the tools and a lens's prompt.
-const FIXED_BYTES: usize = 9_000;
 const MOST_LEADS_ATTACHED: usize = 8;
 const LEAD_MARGIN: u32 = 6;
 const MOST_OTHER_FILES: usize = 60;
@@ -39,30 +34,6 @@ pub struct Planned {
     pub(super) paths: Vec<String>,
     /// What it shows beyond the subject.
     pub(super) read: Vec<String>,
-}
-
-/// The bytes that a request has for a batch, and for what may come with it.
-#[derive(Clone, Copy)]
-pub(super) struct Room {
-    pub batch: usize,
-    pub context: usize,
-    attachments: usize,
-}
-
-impl Room {
-    /// What the smallest of `models` can take.
-    pub fn of<'a>(gateway: &Gateway, models: impl Iterator<Item = &'a ModelId>) -> Room {
-        let tokens = models
-            .map(|model| gateway.provider(model))
-            .map(|p| p.context_tokens.saturating_sub(p.output_tokens))
-            .min();
-        let free = ((tokens.unwrap_or(0) * BYTES_PER_TOKEN) as usize).saturating_sub(FIXED_BYTES);
-        Room {
-            batch: (free / 2).clamp(1_500, LARGEST_BATCH),
-            context: (free / 8).min(LARGEST_CONTEXT),
-            attachments: (free / 6).min(LARGEST_ATTACHMENTS),
-        }
-    }
 }
 
 /// What the lenses with the same grants are all shown of one batch.

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::answer::object;
 use super::fence::fence;
 use super::listing::{plain_rows, shown_path};
 use crate::domain::{Globs, Side, clip, one_line};
+use crate::model::json::object;
 use crate::model::{Tool, ToolCall, Toolbox};
 use crate::subject::{Query, Refusal, Scope, Searcher, View};
 

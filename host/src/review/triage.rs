@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Session, citadel, lessons, sentry};
+use super::{Plan, Session, citadel, lessons, sentry};
 use crate::catalog::{Lens, Origin};
 use crate::config::{Config, Tuning};
-use crate::domain::{ARCHIVE_FOLDER, Batching, DEBRIEF_QUEUE, DISMISSALS_FOLDER, Globs, Kind};
-use crate::domain::{LensReport, LensStatus, Lesson, Mode, Phase, Sensitivity, Tier};
+use crate::domain::{
+    ARCHIVE_FOLDER, DEBRIEF_QUEUE, DISMISSALS_FOLDER, Globs, Kind, LensReport, LensStatus, Lesson,
+    Mode, Sensitivity, Tier,
+};
 use crate::error::{Error, Result};
 use crate::sandbox::{Call, Limits};
 use crate::subject::{File, Snapshot, View, sensitivity};
@@ -35,42 +37,6 @@ const EXTENDED: [&str; 2] = ["correctness", "verification"];
 const SMALL_CHANGE: usize = 50;
 /// More lenses would leave the adaptive mode no dispatch for Probe and Bastion.
 const MOST_ESCALATING: usize = 10;
-
-/// What the user asked of one pass, beyond the configuration.
-#[derive(Debug, Clone, Default)]
-pub struct Plan {
-    pub mode: Mode,
-    /// Lenses to add to the mode's.
-    pub add: Vec<String>,
-    pub skip: Vec<String>,
-    pub phase: Option<Phase>,
-    /// Overrides every lens's tier.
-    pub tier: Option<Tier>,
-    pub intent: Option<String>,
-    pub batching: Option<Batching>,
-    /// The debrief queue.
-    pub lessons: Vec<Lesson>,
-    pub recheck: Option<Recheck>,
-}
-
-/// Narrows a pass to the lenses that some findings, or the patch for them, concern.
-#[derive(Debug, Clone, Default)]
-pub struct Recheck {
-    /// The lenses that raised them.
-    pub lenses: Vec<String>,
-    /// The patched files, which bring in the mode's lenses that they trigger.
-    pub paths: Vec<String>,
-}
-
-impl Plan {
-    /// The mode in force: for a release, the adaptive mode goes straight to Citadel.
-    pub fn course(&self) -> Mode {
-        match (self.mode, self.phase) {
-            (Mode::Adaptive, Some(Phase::Release)) => Mode::Citadel,
-            (mode, _) => mode,
-        }
-    }
-}
 
 /// A lens as it takes part in one pass.
 pub struct Seat {

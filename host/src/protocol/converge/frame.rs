@@ -10,10 +10,10 @@ use super::record::{Covered, FORMAT, Outcome, Record, SCOPE, SizeTier};
 use super::{Run, Sources};
 use crate::domain::{Kind, Side, Usage, one_line};
 use crate::error::{Error, Result};
+use crate::model::json::{list_of, object, typed};
 use crate::model::json_answer;
 use crate::policy::Policy;
 use crate::protocol::bench::instructions;
-use crate::review::{list_of, object, typed};
 use crate::subject::{File, Filter, LARGEST_FILE, Raw, Selection, Snapshot, Workspace};
 
 const LONG_SECTIONS: usize = 5;

@@ -2,25 +2,21 @@
 
 use std::sync::LazyLock;
 
-use clap::ValueEnum;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Run;
 use super::record::{Disposition, Family, Finding, Flaw, Leg, SourceCheck};
 use crate::config::ModelId;
 use crate::domain::{Severity, Side, clip, one_line, word};
 use crate::error::Result;
+use crate::model::json::{list_of, object, one_of, or_default, typed};
 use crate::model::{Failure, json_answer};
 use crate::protocol::bench::{instructions, section};
-use crate::review::{Pass, Plan, Recheck, list_of, object, or_default, typed};
+use crate::review::{Pass, Plan, Recheck};
 use crate::synthesis::{Evidence, Quoted};
 
 const MOST_FINDINGS: usize = 100;
-
-pub(super) fn one_of<T: ValueEnum + ToString>() -> Value {
-    json!({"type": "string", "enum": T::value_variants().iter().map(T::to_string).collect::<Vec<_>>()})
-}
 
 static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
     let text = || typed("string");

@@ -7,16 +7,16 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::legs::{listing, one_of};
+use super::legs::listing;
 use super::record::{Disposition, Family, Finding, holds};
 use super::{Run, sources};
 use crate::domain::{Side, clip, one_line, today, word};
 use crate::error::Result;
+use crate::model::json::{list_of, object, one_of, or_default, typed};
 use crate::model::{Failure, json_answer};
 use crate::progress::Event;
 use crate::protocol::bench::{instructions, section};
 use crate::protocol::probe::Written;
-use crate::review::{list_of, object, or_default, typed};
 use crate::subject::View;
 use crate::subject::overlay::{Edit, Overlay};
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::domain::{Citation, Claim, Class, Finding, Source, State, one_line};
 use crate::model::Request;
-use crate::review::answer::{list_of, object, or_default, typed};
+use crate::model::json::{list_of, object, or_default, typed};
 use crate::review::fence::fence_prose;
 use crate::review::listing::shown_path;
 

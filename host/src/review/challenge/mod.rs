@@ -11,12 +11,12 @@ use serde_json::Value;
 
 use self::duplicates::{Candidates, Groups};
 use super::Pass;
-use super::answer::{Cited, list_of, object, optional_citation, or_default, typed};
+use super::answer::{Cited, optional_citation};
 use super::batch::{self, Batch};
 use super::context::{self, Context};
 use super::fence::fence;
 use super::listing::shown_path;
-use super::requests::Room;
+use super::room::Room;
 use super::triage::Seat;
 use crate::config::ModelId;
 use crate::domain::{
@@ -24,6 +24,7 @@ use crate::domain::{
     one_line,
 };
 use crate::error::Result;
+use crate::model::json::{list_of, object, or_default, typed};
 use crate::model::{Conversation, Failure, Gateway, Request, json_answer};
 use crate::subject::View;
 use crate::synthesis::Evidence;
@@ -92,7 +93,7 @@ impl Pass<'_> {
             return Ok(Vec::new());
         };
 
-        let room = Room::of(gateway, [model].into_iter());
+        let room = Room::of(gateway, [model]);
         let hearings =
             tokio::task::block_in_place(|| self.hearings(seats, claims, &contested, room));
         let rulings = join_all(hearings.iter().enumerate().map(|(index, hearing)| {
