@@ -2,19 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use regex::Regex;
-
-use crate::domain::{RepoPath, Side, Span};
+use crate::domain::{RepoPath, Side, Span, patterns};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::subject::{Filter, Raw, Snapshot};
 
-static MARK: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"[ \t]*(?:\{/\*|\{#|<!--|/\*|//|--|#)[ \t]*(expect|harmless):[ \t]*([a-z][a-z0-9-]*(?:[ \t]*,[ \t]*[a-z][a-z0-9-]*)*)(?:[ \t]+(?:\*/\}?|#\}|-->))?[ \t]*$";
-    Regex::new(pattern).expect("a valid pattern")
-});
+patterns! {
+    MARK = r"[ \t]*(?:\{/\*|\{#|<!--|/\*|//|--|#)[ \t]*(expect|harmless):[ \t]*([a-z][a-z0-9-]*(?:[ \t]*,[ \t]*[a-z][a-z0-9-]*)*)(?:[ \t]+(?:\*/\}?|#\}|-->))?[ \t]*$";
+}
 
 /// A rule's id, or `lead`, on one line.
 pub(super) type Marks = BTreeSet<(Span, String)>;

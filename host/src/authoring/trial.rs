@@ -41,26 +41,14 @@ impl Bench {
         let view = View::new(snapshot, self.lens.grants.read.clone());
         let triggered = view.files().filter(|file| manifest.triggers.match_file(file));
         let paths: Vec<_> = triggered.map(|file| file.path.to_string()).collect();
-        let settings =
-            tuning.settings.iter().map(|(name, value)| (name.clone(), value.to_string()));
-        let call = Call {
-            view: view.clone(),
-            rules: manifest.rules.iter().map(|rule| rule.id.clone()).collect(),
-            settings: settings.chain(self.lens.own_settings()).collect(),
-            limits: Limits::for_subject(snapshot.bytes()),
-            eager: true,
-        };
+        let limits = Limits::for_subject(snapshot.bytes());
+        let call = Call { eager: true, ..self.lens.call(view.clone(), tuning, limits) };
         let checked = self.loaded.check(&call);
-        let tuned = |own: &[String], instead: &Option<Vec<String>>, extra: &[String]| {
-            [instead.as_deref().unwrap_or(own), extra].concat()
-        };
         let assignment = Assignment {
-            questions: tuned(&manifest.questions, &tuning.questions, &tuning.extra_questions),
-            red_lines: tuned(&manifest.red_lines, &tuning.red_lines, &tuning.extra_red_lines),
             intent: intent.map(str::to_owned),
             paths: paths.clone(),
             checked: checked.value.clone(),
-            prior: Vec::new(),
+            ..self.lens.assignment(tuning)
         };
         // As in a review, a lens whose checks failed is not asked for a prompt.
         let prompted = match checked.fault {

@@ -1,15 +1,10 @@
 //! Lenses written as rules, which one generic component runs.
 
-use std::collections::BTreeMap;
-
 use super::{BUILT_IN, Lens, Manifest, Origin, RULES_RUNNER, package};
 use crate::error::{Error, Result};
 use crate::subject::Steering;
 
 pub const FOLDER: &str = ".prism/lenses";
-
-/// The setting in which a lens finds its own manifest. Packed rules lenses rely on the name.
-const MANIFEST_SETTING: &str = "prism:manifest";
 
 /// The repository's house lenses. They are its own configuration, so they get what they ask for.
 pub(super) fn lenses(steering: &Steering) -> Result<Vec<Lens>> {
@@ -39,11 +34,5 @@ impl Lens {
     /// A lens that its author has just packed, with all that it asks for.
     pub fn unreleased(origin: &str, packed: Vec<u8>) -> Result<Lens> {
         Lens::new(origin, packed.into(), Origin::Trial)
-    }
-
-    /// The settings, as JSON, that come with the lens itself rather than from configuration.
-    pub fn own_settings(&self) -> BTreeMap<String, String> {
-        let manifest = serde_json::to_string(&self.manifest).expect("a manifest is plain data");
-        BTreeMap::from([(MANIFEST_SETTING.to_owned(), manifest)])
     }
 }

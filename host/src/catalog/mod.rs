@@ -1,5 +1,6 @@
 //! The lenses that there are: built in, or installed and pinned in `prism.lock`.
 
+mod calls;
 mod grants;
 mod hashed;
 pub mod house;

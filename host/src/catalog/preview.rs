@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Lens;
+use crate::config::Tuning;
 use crate::domain::{Globs, RepoPath};
-use crate::sandbox::{Assignment, Call, Fault, Limits, Loaded};
+use crate::sandbox::{Assignment, Fault, Limits, Loaded};
 use crate::subject::{Filter, Raw, Snapshot, View};
 
 /// New files of the commonest kinds. The lens sees nothing of the user's.
@@ -28,20 +29,13 @@ impl Lens {
             .filter_map(|(path, text)| Some((RepoPath::new(path)?, text.as_bytes().to_vec())));
         let raw = Raw::of_case(BTreeMap::new(), files.collect());
         let snapshot = Arc::new(Snapshot::new(raw, &Filter::default()));
-        let call = Call {
-            view: View::new(&snapshot, Globs::default()),
-            rules: self.manifest.rules.iter().map(|rule| rule.id.clone()).collect(),
-            settings: self.own_settings(),
-            limits: Limits::for_subject(snapshot.bytes()),
-            eager: false,
-        };
+        let (view, untuned) = (View::new(&snapshot, Globs::default()), Tuning::default());
+        let call = self.call(view, &untuned, Limits::for_subject(snapshot.bytes()));
         let checked = loaded.check(&call);
         let assignment = Assignment {
-            questions: self.manifest.questions.clone(),
-            red_lines: self.manifest.red_lines.clone(),
             paths: call.view.files().map(|file| file.path.to_string()).collect(),
             checked: checked.fault.map_or(Ok(checked.value), Err)?,
-            ..Assignment::default()
+            ..self.assignment(&untuned)
         };
         let prompted = loaded.prompt(&call, assignment);
         prompted.fault.map_or(Ok(prompted.value.text), Err)

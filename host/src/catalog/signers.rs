@@ -1,27 +1,26 @@
 //! The keys that the user trusts, in the `allowed_signers` format of `ssh-keygen(1)`.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use regex::Regex;
 use ssh_key::PublicKey;
 
 use super::Signature;
 use super::signature::NAMESPACE;
+use crate::domain::patterns;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::home::Home;
 
-/// Principals, options, and the key's type and bytes. A comment may follow.
-static LINE: LazyLock<Regex> = LazyLock::new(|| {
-    let word = r#"(?:[^\s"]|"[^"]*")+"#;
-    Regex::new(&format!(r"^({word})\s+(?:({word})\s+)??((?:ssh|ecdsa|sk)-\S+)\s+(\S+)"))
-        .expect("a valid pattern")
-});
-static OPTION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?:[^,"]|"[^"]*")+"#).expect("a valid pattern"));
+patterns! {
+    /// Principals, options, and the key's type and bytes. A comment may follow.
+    LINE = {
+        let word = r#"(?:[^\s"]|"[^"]*")+"#;
+        format!(r"^({word})\s+(?:({word})\s+)??((?:ssh|ecdsa|sk)-\S+)\s+(\S+)")
+    };
+    OPTION = r#"(?:[^,"]|"[^"]*")+"#;
+}
 
 pub struct Signers {
     pub file: PathBuf,

@@ -241,14 +241,25 @@ impl Finding {
         }
     }
 
+    pub fn cited(&self) -> Citation {
+        Citation { at: self.at.clone(), quote: self.quote.clone() }
+    }
+
+    /// The lines to show it in, and the number of the first: its excerpt, or else its quote.
+    pub fn code(&self) -> (u32, Vec<&str>) {
+        match &self.excerpt.lines[..] {
+            [] => (self.at.first_line, self.quote.lines().collect()),
+            lines => (self.excerpt.first_line, lines.iter().map(String::as_str).collect()),
+        }
+    }
+
     pub fn dismissed(&self, dismissal: Dismissal) -> Dismissed {
-        let cited = Citation { at: self.at.clone(), quote: self.quote.clone() };
         Dismissed {
             id: self.id.clone(),
             title: self.title.clone(),
             dismissal,
             class: self.class,
-            cited,
+            cited: self.cited(),
             anchor: self.anchor.clone(),
         }
     }

@@ -32,6 +32,10 @@ pub const DISMISSALS_FOLDER: &str = ".prism/dismissals";
 /// Where lessons of earlier escalations are kept, relative to the repository.
 pub const DEBRIEF_QUEUE: &str = "governance/debrief_queue.jsonl";
 
+/// How the names of the files in an exchange folder end.
+pub const REQUEST_ENDING: &str = ".request.md";
+pub const ANSWER_ENDING: &str = ".answer.json";
+
 /// Dates in the archive and in dismissals are in UTC, so that they mean the same to everyone.
 pub fn today() -> jiff::civil::Date {
     jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC).date()

@@ -60,6 +60,13 @@ pub struct Report {
     pub protocol: Option<Protocol>,
 }
 
+impl Report {
+    /// The findings that count toward the verdict.
+    pub fn counted(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.counted)
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Gate {
     pub block_threshold: f64,

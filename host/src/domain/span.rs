@@ -23,6 +23,12 @@ impl Span {
         Span { path: path.into(), side, first_line, last_line }
     }
 
+    /// With `margin` more lines on each side, which may reach past the file's end.
+    pub fn widened(&self, margin: u32) -> Span {
+        let first_line = self.first_line.saturating_sub(margin).max(1);
+        Span { first_line, last_line: self.last_line.saturating_add(margin), ..self.clone() }
+    }
+
     pub fn overlaps(&self, other: &Span) -> bool {
         self.side == other.side
             && self.first_line <= other.last_line

@@ -27,7 +27,7 @@ pub fn count(number: usize, noun: &str) -> String {
 macro_rules! patterns {
     ($($(#[$doc:meta])* $name:ident = $pattern:expr;)+) => {
         $($(#[$doc])* static $name: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a valid pattern"));)+
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern.as_ref()).expect("a valid pattern"));)+
     };
 }
 pub(crate) use patterns;

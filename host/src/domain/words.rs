@@ -181,6 +181,12 @@ words!(Batching {
     Risk = "risk",
 });
 
+impl Class {
+    pub fn is_security(self) -> bool {
+        matches!(self, Class::Secret | Class::Injection | Class::Authorization | Class::Exposure)
+    }
+}
+
 impl State {
     /// Whether a finding in this state still asks for action.
     pub fn is_open(self) -> bool {

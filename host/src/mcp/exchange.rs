@@ -8,11 +8,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
+use crate::domain::{ANSWER_ENDING, REQUEST_ENDING};
 use crate::error::{Error, Result};
 use crate::files;
 
-const REQUEST: &str = ".request.md";
-const ANSWER: &str = ".answer.json";
 /// Clients cut off a tool's result at about 25,000 tokens.
 const PAGE_CHARACTERS: usize = 40_000;
 
@@ -62,20 +61,24 @@ impl Mailbox {
     fn names(&self) -> Vec<String> {
         let files = std::fs::read_dir(self.folder()).into_iter().flatten().flatten();
         let mut names: Vec<_> = files
-            .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(REQUEST)?.to_owned()))
+            .filter_map(|file| {
+                Some(file.file_name().to_str()?.strip_suffix(REQUEST_ENDING)?.to_owned())
+            })
             .collect();
         names.sort();
         names
     }
 
     pub fn waiting(&self) -> Vec<String> {
-        self.names().into_iter().filter(|name| !self.file(name, ANSWER).exists()).collect()
+        self.names().into_iter().filter(|name| !self.file(name, ANSWER_ENDING).exists()).collect()
     }
 
     /// Makes way for a review, which writes again the requests that it still needs.
     pub fn drop_requests(&self) -> Result<()> {
-        let dropped: io::Result<()> =
-            self.names().iter().try_for_each(|name| std::fs::remove_file(self.file(name, REQUEST)));
+        let dropped: io::Result<()> = self
+            .names()
+            .iter()
+            .try_for_each(|name| std::fs::remove_file(self.file(name, REQUEST_ENDING)));
         dropped.map_err(|cause| Error::file("clear", self.folder(), cause))
     }
 
@@ -90,7 +93,7 @@ impl Mailbox {
 
     pub fn read(&self, Page { name, page }: Page) -> Result<Value> {
         self.check(&name)?;
-        let text: Vec<_> = files::read_text(&self.file(&name, REQUEST))?.chars().collect();
+        let text: Vec<_> = files::read_text(&self.file(&name, REQUEST_ENDING))?.chars().collect();
         let (page, pages) = (page.unwrap_or(1), text.len().div_ceil(PAGE_CHARACTERS));
         match page.checked_sub(1).and_then(|index| text.chunks(PAGE_CHARACTERS).nth(index)) {
             Some(text) => {
@@ -102,7 +105,7 @@ impl Mailbox {
 
     pub fn answer(&self, Reply { name, answer }: Reply) -> Result<Value> {
         self.check(&name)?;
-        let file = self.file(&name, ANSWER);
+        let file = self.file(&name, ANSWER_ENDING);
         files::replace(&file, Value::Object(answer).to_string().as_bytes())
             .map_err(|cause| Error::file("write", &file, cause))?;
         Ok(json!({"waiting": self.waiting()}))

@@ -123,7 +123,7 @@ async fn review(desk: &Desk, order: Order) -> Result<(Report, Option<String>)> {
 fn done(report: &Report, saved: Option<String>, never_send: &NeverSend) -> Value {
     let cleared: Vec<_> =
         report.findings.iter().filter(|it| never_send.clears(it)).cloned().collect();
-    let counted = || report.findings.iter().filter(|finding| finding.counted);
+
     let fixed = report.findings.iter().filter(|finding| finding.state == State::Fixed);
     json!({
         "status": "done",
@@ -134,8 +134,8 @@ fn done(report: &Report, saved: Option<String>, never_send: &NeverSend) -> Value
         "basis": report.basis,
         "topic": report.topic,
         "conditions": synthesis::conditions(&report.lenses, &cleared),
-        "counted": counted().count(),
-        "findings": counted().take(MOST_FINDINGS).map(|it| brief(it, never_send)).collect::<Vec<_>>(),
+        "counted": report.counted().count(),
+        "findings": report.counted().take(MOST_FINDINGS).map(|it| brief(it, never_send)).collect::<Vec<_>>(),
         "fixed": fixed.map(|finding| &finding.id).collect::<Vec<_>>(),
         "limitations": report.limitations,
         "warnings": report.warnings,

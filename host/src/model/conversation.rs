@@ -96,14 +96,18 @@ impl<'a> Conversation<'a> {
         answer
     }
 
-    /// Asks one more thing, with all that was said in mind.
+    /// Asks one more thing, with all that was said in mind. `None` where that fails, so that the
+    /// earlier answer stands; the only error is [`Failure::Waiting`].
     pub async fn follow_up<T>(
         &mut self,
         words: String,
         parse: impl Fn(&str) -> Result<T, String>,
-    ) -> Result<T, Failure> {
+    ) -> Result<Option<T>, Failure> {
         self.request.turns.push(Turn::User(words));
-        self.answer(parse).await
+        match self.answer(parse).await {
+            Err(Failure::Waiting) => Err(Failure::Waiting),
+            answer => Ok(answer.ok()),
+        }
     }
 
     async fn parsed<T>(&mut self, parse: impl Fn(&str) -> Result<T, String>) -> Result<T, Failure> {

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard};
 use super::{Failure, LARGEST_RESPONSE};
 use crate::audit::Way;
 use crate::config::ModelId;
-use crate::domain::{Digest, Topic, count};
+use crate::domain::{ANSWER_ENDING, Digest, REQUEST_ENDING, Topic, count};
 use crate::error::Error;
 use crate::files;
 
@@ -48,7 +48,7 @@ impl Exchange {
             Digest::of_parts([&model.to_string(), prompt]).short()
         );
         let (request, answer) =
-            (self.folder.join(format!("{stem}.request.md")), format!("{stem}.answer.json"));
+            (self.folder.join(format!("{stem}{REQUEST_ENDING}")), format!("{stem}{ANSWER_ENDING}"));
         let answer_file = self.folder.join(&answer);
         if answer_file.metadata().is_ok_and(|file| file.len() > LARGEST_RESPONSE as u64) {
             return Err(Failure::Failed(format!(

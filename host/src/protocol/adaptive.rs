@@ -2,8 +2,8 @@
 
 use super::bench::{Bench, MOST_TARGETS, worst};
 use crate::domain::{
-    Class, Dispatch, Finding, Kind, PatchStatus, ProtocolName, RepoPath, Role, Sensitivity,
-    Severity, count,
+    Dispatch, Finding, Kind, PatchStatus, ProtocolName, RepoPath, Role, Sensitivity, Severity,
+    count,
 };
 use crate::error::Result;
 use crate::subject::{Snapshot, sensitivity};
@@ -20,11 +20,7 @@ fn row(findings: &[Finding], snapshot: &Snapshot) -> (ProtocolName, String) {
                 .is_some_and(|path| sensitivity(&path, kinds) == Sensitivity::High)
     };
     let is_security = |finding: &Finding| {
-        finding.lenses.iter().any(|lens| lens == "security")
-            || matches!(
-                finding.class,
-                Class::Secret | Class::Injection | Class::Authorization | Class::Exposure
-            )
+        finding.lenses.iter().any(|lens| lens == "security") || finding.class.is_security()
     };
     let criticals = || findings.iter().filter(|finding| finding.severity == Severity::Critical);
     let (name, found) = match (criticals().count(), findings.len()) {

@@ -7,15 +7,15 @@ use serde_json::Value;
 use super::Course;
 use crate::domain::{
     Citation, Dispatch, Finding, Fix, Globs, Patch, PatchStatus, Protocol, ProtocolName, Report,
-    Role, Severity, Tier, one_line,
+    Role, Severity, one_line,
 };
 use crate::error::Result;
 use crate::job::Job;
 use crate::model::{Conversation, Failure, Gateway, Request};
-use crate::review::{briefing, fence, fence_prose, shown_path};
+use crate::review::{briefing, fence, fence_prose, shown_path, shown_quote};
 use crate::subject::View;
 use crate::subject::overlay::Overlay;
-use crate::synthesis::Evidence;
+use crate::synthesis::{Evidence, Quoted};
 
 /// More findings than this make one Probe careless; the rest wait for the next round.
 pub(super) const MOST_TARGETS: usize = 12;
@@ -53,7 +53,7 @@ pub(super) use instructions;
 
 /// The counted findings from `least` up, worst first.
 pub(super) fn worst(report: &Report, least: Severity) -> Vec<Finding> {
-    let counted = report.findings.iter().filter(|f| f.counted && f.severity >= least);
+    let counted = report.counted().filter(|finding| finding.severity >= least);
     let mut findings: Vec<_> = counted.cloned().collect();
     findings.sort_by_key(|finding| Reverse(finding.severity));
     findings
@@ -193,8 +193,7 @@ impl<'a> Bench<'a> {
 
     /// Where a finding's lines stand in the patched code, if they are still there.
     pub fn place(&self, finding: &Finding) -> Option<Citation> {
-        let cited = Citation { at: finding.at.clone(), quote: finding.quote.clone() };
-        Evidence::new(&self.view).locate(&(&cited).into())
+        Evidence::new(&self.view).locate(&Quoted::from(&finding.cited()))
     }
 
     /// A talk with a role about the findings in hand and the patch so far. `more` ends the request.
@@ -203,15 +202,14 @@ impl<'a> Bench<'a> {
         'a: 'v,
     {
         let (session, gateway) = (&self.job.session, self.gateway().expect("a role has a model"));
-        let model = session.config.model_for(self.job.plan.tier.unwrap_or(Tier::Standard));
-        let model = model.expect("a session with a gateway has a model");
+        let pass = self.job.pass();
+        let model = pass.standard_model().expect("a session with a gateway has a model");
         let (mut places, mut list) = (Vec::new(), String::new());
         for (number, finding) in (1..).zip(&self.targets) {
             let place = self.place(finding);
             let since = if place.is_none() { ", no longer in the file" } else { "" };
-            let place =
-                place.unwrap_or(Citation { at: finding.at.clone(), quote: finding.quote.clone() });
-            let quote: String = place.quote.lines().map(|line| format!("  | {line}\n")).collect();
+            let place = place.unwrap_or_else(|| finding.cited());
+            let quote = shown_quote(&place.quote);
             list.push_str(&format!(
                 "Finding {number} ({}, {}): {}\n  at {}:{} ({}{since})\n{quote}  Why: {}\n  Suggested fix: {}\n",
                 finding.severity,

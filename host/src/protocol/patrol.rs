@@ -90,8 +90,7 @@ pub async fn patrol(job: &Job, finding: Finding, slot: &mut Option<Course>) -> R
 fn relocated(job: &Job, mut finding: Finding) -> Result<Finding> {
     let view = View::widest(&job.snapshot);
     if finding.at.side == Side::After {
-        let (path, line) = (finding.at.path.clone(), finding.at.first_line);
-        let quoted = Quoted { path, side: Side::After, line, quote: finding.quote.clone() };
+        let quoted = Quoted::from(&finding.cited());
         let place = Evidence::new(&view).locate(&quoted).ok_or_else(|| {
             Error::input(format!(
                 "the lines of {} are no longer in {}",

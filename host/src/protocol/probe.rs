@@ -187,11 +187,8 @@ impl Bench<'_> {
         }
         let list: String = first.refused.iter().map(|why| format!("- {why}\n")).collect();
         let words = format!(include_str!("../../prompts/refused.md"), list = list);
-        match talk.follow_up(words, Answer::parse).await {
-            Ok(again) => Ok(self.check(again, view)),
-            Err(Failure::Waiting) => Err(Failure::Waiting),
-            Err(_) => Ok(first),
-        }
+        let again = talk.follow_up(words, Answer::parse).await?;
+        Ok(again.map_or(first, |again| self.check(again, view)))
     }
 
     fn check(&self, answer: Answer, view: &View) -> Checked {

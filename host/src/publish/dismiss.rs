@@ -12,7 +12,7 @@ use crate::audit::Event;
 use crate::domain::{Dismissal, Finding, LensReport, LensStatus, Report, State, Verdict, one_line};
 use crate::error::Result;
 use crate::home::Home;
-use crate::synthesis::{self, VerdictRules};
+use crate::synthesis::{self};
 
 pub const COMMAND: &str = "/prism dismiss";
 
@@ -148,11 +148,8 @@ fn decide_again(report: &mut Report) {
     let unasked =
         |lens: &&mut LensReport| lens.status != LensStatus::Answered && lens.model.is_empty();
     report.lenses.iter_mut().filter(unasked).for_each(|lens| lens.vote = None);
-    let rules = VerdictRules {
-        block_threshold: report.gate.block_threshold,
-        block_on_evidence: report.gate.block_on_evidence,
-    };
-    let decision = synthesis::tally(&mut report.lenses, &report.findings, &report.coverage, rules);
+    let decision =
+        synthesis::tally(&mut report.lenses, &report.findings, &report.coverage, &report.gate);
     (report.verdict, report.decided_by) =
         match report.complete || decision.verdict >= Verdict::Incomplete {
             true => (decision.verdict, decision.decided_by),

@@ -87,8 +87,8 @@ impl Notice<'_> {
             "decided_by": report.decided_by,
             "basis": report.basis,
             "head": report.provenance.head,
-            "counted": counted(report).count(),
-            "findings": counted(report).take(MOST_IN_JSON).map(finding).collect::<Vec<_>>(),
+            "counted": report.counted().count(),
+            "findings": report.counted().take(MOST_IN_JSON).map(finding).collect::<Vec<_>>(),
         })
     }
 
@@ -127,17 +127,13 @@ impl Notice<'_> {
             format!("Decided by {}.{incomplete}", one_line(&report.decided_by, 200)),
             format!("Basis: {}.", one_line(&wording::basis(report), 200)),
         ];
-        lines.extend(counted(report).take(MOST_IN_CHAT).map(|finding| {
+        lines.extend(report.counted().take(MOST_IN_CHAT).map(|finding| {
             let place = one_line(&finding.at.to_string(), 100);
             format!("• {}: {} ({place})", finding.severity, one_line(&finding.title, 120))
         }));
-        if let rest @ 1.. = counted(report).skip(MOST_IN_CHAT).count() {
+        if let rest @ 1.. = report.counted().skip(MOST_IN_CHAT).count() {
             lines.push(format!("… and {}", count(rest, "more finding")));
         }
         lines
     }
-}
-
-fn counted(report: &Report) -> impl Iterator<Item = &Finding> {
-    report.findings.iter().filter(|finding| finding.counted)
 }

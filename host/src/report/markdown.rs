@@ -221,8 +221,7 @@ fn voting(report: &Report, vote: Vote) -> Vec<&LensReport> {
 }
 
 fn consensus(report: &Report) -> String {
-    let shared =
-        report.findings.iter().filter(|finding| finding.counted && finding.lenses.len() > 1);
+    let shared = report.counted().filter(|finding| finding.lenses.len() > 1);
     let shared = shared.map(|finding| {
         let doubt = if finding.tier == 1 { "" } else { ", though not independently" };
         format!("{} agree{doubt}: {}", text(&finding.lenses.join(", ")), text(&finding.title))

@@ -23,8 +23,7 @@ pub(super) struct Problem<'a> {
 /// The counted findings, then what keeps the review from being complete: a reader that sees only
 /// this list must not take an unfinished review for a clean one.
 pub(super) fn problems(report: &Report) -> Vec<Problem<'_>> {
-    let counted = report.findings.iter().filter(|finding| finding.counted);
-    counted.map(of_finding).chain(gaps(report)).collect()
+    report.counted().map(of_finding).chain(gaps(report)).collect()
 }
 
 fn of_finding(finding: &Finding) -> Problem<'_> {

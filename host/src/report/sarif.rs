@@ -83,7 +83,7 @@ fn rule(id: &str, severity: Severity, class: Class) -> Value {
         _ => "The message names the fix. To set a false alarm aside, run `prism dismiss ID`.",
     };
     let mut properties = json!({"tags": [class]});
-    if matches!(class, Class::Secret | Class::Injection | Class::Authorization | Class::Exposure) {
+    if class.is_security() {
         properties["tags"] = json!([class, "security"]);
         properties["security-severity"] = json!(match severity {
             Severity::Critical => "9.5",

@@ -48,10 +48,7 @@ fn flaw(report: &Report) -> Option<&'static str> {
             "a finding's id is not 12 hexadecimal digits",
         ),
         (names.all(|name| is_name(name)), "a lens or rule has a name that none can have"),
-        (
-            report.findings.iter().filter(|finding| finding.counted).all(is_placed),
-            "a counted finding is not at a place in the repository",
-        ),
+        (report.counted().all(is_placed), "a counted finding is not at a place in the repository"),
     ];
     checks.into_iter().find(|(holds, _)| !holds).map(|(_, why)| why)
 }

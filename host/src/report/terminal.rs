@@ -15,7 +15,7 @@ const MOST_SHOWN: usize = 50;
 const MOST_LISTED: usize = 8;
 
 pub(super) fn render(report: &Report) -> String {
-    let counted: Vec<_> = report.findings.iter().filter(|finding| finding.counted).collect();
+    let counted: Vec<_> = report.counted().collect();
     let mut text: String =
         counted.iter().take(MOST_SHOWN).map(|counted| finding(counted) + "\n\n").collect();
     if counted.len() > MOST_SHOWN {
@@ -190,7 +190,7 @@ pub fn finding(finding: &Finding) -> String {
         Severity::Minor => Level::WARNING,
         Severity::Info => Level::INFO,
     };
-    let (at, excerpt) = (&finding.at, &finding.excerpt);
+    let at = &finding.at;
     let title = level
         .with_name(finding.severity.as_str())
         .primary_title(inert::line(&finding.title))
@@ -199,10 +199,8 @@ pub fn finding(finding: &Finding) -> String {
     let note = |name: &'static str, text: &str| {
         Level::NOTE.with_name(name).message(wrapped(text, WIDTH - 16).join("\n"))
     };
-    let (first_line, lines) = match excerpt.lines.is_empty() {
-        true => (at.first_line, finding.quote.lines().map(inert::line).collect::<Vec<_>>()),
-        false => (excerpt.first_line, excerpt.lines.iter().map(|line| inert::line(line)).collect()),
-    };
+    let (first_line, lines) = finding.code();
+    let lines: Vec<_> = lines.into_iter().map(inert::line).collect();
     let source = lines.join("\n");
     let offset = |line: u32| {
         lines

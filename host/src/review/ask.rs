@@ -93,28 +93,20 @@ async fn answer_with_evidence(
     if list.is_empty() {
         return Ok((answer, claims));
     }
-    match talk
-        .follow_up(format!(include_str!("../../prompts/requote.md"), list = list), Answer::parse)
-        .await
-    {
-        Err(Failure::Waiting) => return Err(Failure::Waiting),
-        Err(_) => {}
-        // Only the quotes may change: a second answer can neither withdraw a finding nor add one.
-        Ok(again) => {
-            let mut requoted: Vec<_> = check(&again)
-                .into_iter()
-                .filter(|new| new.verified && !claims.contains(new))
-                .collect();
-            for claim in claims.iter_mut().filter(|claim| is_doubtful(claim)) {
-                let same = |new: &Claim| new.author.title == claim.author.title;
-                let alike = |new: &Claim| {
-                    new.class == claim.class && new.author.severity == claim.author.severity
-                };
-                if let Some(index) =
-                    requoted.iter().position(same).or_else(|| requoted.iter().position(alike))
-                {
-                    *claim = requoted.remove(index);
-                }
+    let words = format!(include_str!("../../prompts/requote.md"), list = list);
+    // Only the quotes may change: a second answer can neither withdraw a finding nor add one.
+    if let Some(again) = talk.follow_up(words, Answer::parse).await? {
+        let mut requoted: Vec<_> =
+            check(&again).into_iter().filter(|new| new.verified && !claims.contains(new)).collect();
+        for claim in claims.iter_mut().filter(|claim| is_doubtful(claim)) {
+            let same = |new: &Claim| new.author.title == claim.author.title;
+            let alike = |new: &Claim| {
+                new.class == claim.class && new.author.severity == claim.author.severity
+            };
+            if let Some(index) =
+                requoted.iter().position(same).or_else(|| requoted.iter().position(alike))
+            {
+                *claim = requoted.remove(index);
             }
         }
     }

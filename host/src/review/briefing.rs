@@ -2,9 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
-use std::time::{Duration, Instant};
-
-use regex::Regex;
 
 use super::batch;
 use super::context::{self, Context};
@@ -12,9 +9,9 @@ use super::fence::fence;
 use super::listing::shown_path;
 use super::room::Room;
 use crate::config::ModelId;
-use crate::domain::{Citation, Globs, RepoPath, Side, Span, one_line};
+use crate::domain::{Citation, Globs, RepoPath, Side, Span, one_line, patterns};
 use crate::model::Gateway;
-use crate::subject::{Query, Scope, Searcher, View};
+use crate::subject::View;
 
 const MARGIN: u32 = 20;
 const LOOK_ALIKE_MARGIN: u32 = 8;
@@ -29,10 +26,10 @@ static MANIFESTS: LazyLock<Globs> = LazyLock::new(|| {
 });
 static RULES: LazyLock<Globs> =
     LazyLock::new(|| Globs::fixed(&["/{AGENTS,CLAUDE,CONTRIBUTING,CONVENTIONS,STYLEGUIDE}.md"]));
-/// The last two parts of a called name: `query.get(` of `Invoice.query.get(`.
-static CALL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?:[A-Za-z0-9_]+(?:\.|::|->))?[A-Za-z0-9_]{3,}\(").expect("a valid pattern")
-});
+patterns! {
+    /// The last two parts of a called name: `query.get(` of `Invoice.query.get(`.
+    CALL = r"(?:[A-Za-z0-9_]+(?:\.|::|->))?[A-Za-z0-9_]{3,}\(";
+}
 
 /// The shared blocks of a request: the project, the part of the subject that holds `places`, the
 /// code around them, and other code that makes the same calls; and the files that they show.
@@ -59,9 +56,7 @@ pub fn briefing(
         let is_shown = batch.is_some_and(|batch| holds(batch, at))
             && line.is_ok_and(|line| subject.contains(&line));
         if !is_shown && !context.spans.iter().any(|other| other.overlaps(at)) {
-            let first = at.first_line.saturating_sub(margin).max(1);
-            let around =
-                Span::new(&at.path, Side::After, first, at.last_line.saturating_add(margin));
+            let around = Span { side: Side::After, ..at.widened(margin) };
             context.add(view, &around, label, room.context * 3);
         }
     };
@@ -86,14 +81,9 @@ fn look_alikes(view: &View, place: &Citation) -> Vec<Span> {
     let search = || {
         let call = CALL.find_iter(&place.quote).max_by_key(|call| call.len())?;
         let path = RepoPath::new(&place.at.path)?;
-        let query = Query {
-            pattern: format!(r"\b{}", regex::escape(call.as_str())),
-            language: None,
-            scope: Scope::Repository,
-            globs: Globs::new([format!("*.{}", path.extension())]).ok()?,
-        };
-        let mut searcher = Searcher::new(Instant::now() + Duration::from_secs(30), false);
-        searcher.search(view, &query).ok().filter(|hits| hits.len() <= COMMON_CALL)
+        let alike = Globs::new([format!("*.{}", path.extension())]).ok()?;
+        let hits = context::search(view, format!(r"\b{}", regex::escape(call.as_str())), alike);
+        Some(hits).filter(|hits| hits.len() <= COMMON_CALL)
     };
     let mut spans: Vec<_> = search().into_iter().flatten().map(|hit| hit.at).collect();
     spans.retain(|at| !at.overlaps(&place.at));

@@ -7,8 +7,8 @@ use futures::future::join_all;
 
 use super::Session;
 use super::triage::Seat;
-use crate::domain::{Author, Claim, LensStatus, Source, Span};
-use crate::sandbox::{Checked, Fault};
+use crate::domain::{Author, Claim, Source};
+use crate::sandbox::Checked;
 use crate::synthesis::Evidence;
 
 /// Each seat's results, in order. What a lens reported before it failed is kept.
@@ -52,17 +52,4 @@ pub fn claims(seat: &Seat, checked: &Checked) -> Vec<Claim> {
         Some(Claim { replacement: finding.replacement.clone(), ..claim })
     });
     claims.collect()
-}
-
-impl Seat {
-    pub fn excludes(&self, at: &Span) -> bool {
-        self.excluded.binary_search(&at.path).is_ok()
-    }
-
-    /// Records that the sandbox stopped the lens.
-    pub fn stop(&mut self, fault: &Fault) {
-        self.report.status =
-            if *fault == Fault::TimedOut { LensStatus::TimedOut } else { LensStatus::Failed };
-        self.report.reason = fault.to_string();
-    }
 }

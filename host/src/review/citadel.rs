@@ -1,22 +1,19 @@
 //! One cycle of Citadel: each lens prosecutes, a defender answers it, and code arbitrates.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
 
 use futures::future::join_all;
 
-use super::context::Context;
+use super::context::{Context, search};
 use super::fence::fence;
 use super::room::Room;
 use super::triage::Seat;
 use super::{Pass, Planned};
-use crate::domain::{
-    Claim, Dispatch, Finding, Globs, Kind, Role, Side, Source, Span, Tier, one_line,
-};
+use crate::domain::{Claim, Dispatch, Finding, Globs, Kind, Role, Side, Source, Span, one_line};
 use crate::error::Result;
 use crate::model::{Failure, Gateway};
 use crate::sandbox::Checked;
-use crate::subject::{Query, Scope, Searcher, View};
+use crate::subject::View;
 
 pub(super) const LENSES: [&str; 8] = [
     "correctness",
@@ -78,12 +75,7 @@ impl Pass<'_> {
         findings: &[Finding],
         prosecutors: usize,
     ) -> Result<(Vec<Dispatch>, Vec<String>)> {
-        let config = &self.session.config;
-        let model = config
-            .challenger
-            .as_ref()
-            .or(config.model_for(self.plan.tier.unwrap_or(Tier::Standard)));
-        let Some(model) = model.filter(|_| config.challenge) else { return Ok(Default::default()) };
+        let Some(model) = self.defender() else { return Ok(Default::default()) };
         let room = Room::of(gateway, [model]);
         let is_contested = |claim: &Claim| {
             claim.author.source == Source::Model
@@ -181,19 +173,11 @@ fn mentions(view: &View, globs: &[&str], room: Room) -> Context {
     if names.is_empty() {
         return context;
     }
-    let query = Query {
-        pattern: format!(r"\b(?:{})\b", names.join("|")),
-        language: None,
-        scope: Scope::Repository,
-        globs: Globs::fixed(globs),
-    };
-    let mut searcher = Searcher::new(Instant::now() + Duration::from_secs(30), false);
-    let hits = tokio::task::block_in_place(|| searcher.search(view, &query)).unwrap_or_default();
+    let pattern = format!(r"\b(?:{})\b", names.join("|"));
+    let hits = tokio::task::block_in_place(|| search(view, pattern, Globs::fixed(globs)));
     for at in hits.iter().map(|hit| &hit.at).filter(|at| view.snapshot.file(&at.path).is_none()) {
         if !context.spans.iter().any(|other| other.overlaps(at)) {
-            let first = at.first_line.saturating_sub(MARGIN).max(1);
-            let around = Span::new(&at.path, Side::After, first, at.last_line + MARGIN);
-            context.add(view, &around, "names code under review", room.context);
+            context.add(view, &at.widened(MARGIN), "names code under review", room.context);
         }
     }
     context

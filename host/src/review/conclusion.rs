@@ -11,7 +11,7 @@ use crate::domain::{
     Basis, Coverage, Finding, Gate, Kind, Provenance, REPORT_FORMAT, Report, Side, Skipped,
     one_line,
 };
-use crate::synthesis::{self, IGNORE_MARK, VerdictRules};
+use crate::synthesis::{self, IGNORE_MARK};
 
 const MOST_IGNORES_LISTED: usize = 50;
 
@@ -85,11 +85,12 @@ impl Pass<'_> {
         let config = &self.session.config;
         let coverage = self.coverage(&seats, heard.unreviewed);
         let mut lenses: Vec<_> = seats.into_iter().map(|seat| seat.report).collect();
-        let rules = VerdictRules {
+        let gate = Gate {
             block_threshold: config.block_threshold,
             block_on_evidence: config.block_on_evidence,
+            failing: Vec::new(),
         };
-        let decision = synthesis::tally(&mut lenses, &findings, &coverage, rules);
+        let decision = synthesis::tally(&mut lenses, &findings, &coverage, &gate);
         let is_all_withheld = self.snapshot.files.is_empty() && !coverage.withheld.is_empty();
         let basis = if self.session.gateway.is_some() && !is_all_withheld {
             Basis::Model
@@ -136,11 +137,7 @@ impl Pass<'_> {
             lenses,
             findings,
             coverage,
-            gate: Gate {
-                block_threshold: config.block_threshold,
-                block_on_evidence: config.block_on_evidence,
-                failing: Vec::new(),
-            },
+            gate,
             protocol: None,
         }
     }

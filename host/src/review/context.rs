@@ -1,14 +1,11 @@
 //! Code beyond a batch that helps to judge it: what the changed lines call, and who calls them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 use std::time::{Duration, Instant};
-
-use regex::Regex;
 
 use super::batch::Batch;
 use super::listing;
-use crate::domain::{Globs, Kind, Side, Span};
+use crate::domain::{Globs, Kind, Side, Span, patterns};
 use crate::subject::{File, Hit, Query, Scope, Searcher, Status, View};
 
 const MOST_NAMES: usize = 80;
@@ -19,12 +16,12 @@ const LONGEST_DEFINITION: u32 = 60;
 const NEARBY: u32 = 12;
 const LEAD_UP: u32 = 25;
 const CALLER_MARGIN: u32 = 4;
+const SEARCH_TIME: Duration = Duration::from_secs(30);
 
-/// A call or a component. The first alternative only steps over a declaration.
-static CALLED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(?:def|fn|func|function) (?:\([^)]*\) )?\w+|([A-Za-z_][A-Za-z0-9_]{3,60})\(|<([A-Z][A-Za-z0-9]{3,60})")
-        .expect("a valid pattern")
-});
+patterns! {
+    /// A call or a component. The first alternative only steps over a declaration.
+    CALLED = r"\b(?:def|fn|func|function) (?:\([^)]*\) )?\w+|([A-Za-z_][A-Za-z0-9_]{3,60})\(|<([A-Z][A-Za-z0-9]{3,60})";
+}
 
 /// Listings of other code, and where they are from.
 #[derive(Default)]
@@ -49,6 +46,12 @@ impl Context {
     pub fn paths(&self) -> impl Iterator<Item = String> {
         self.spans.iter().map(|at| at.path.clone())
     }
+}
+
+/// The matches of a regular expression in the files that `view` may read; none if the search fails.
+pub fn search(view: &View, pattern: String, globs: Globs) -> Vec<Hit> {
+    let query = Query { pattern, language: None, scope: Scope::Repository, globs };
+    Searcher::new(Instant::now() + SEARCH_TIME, false).search(view, &query).unwrap_or_default()
 }
 
 /// As much as fits in `most` bytes, callers and definitions in turn.
@@ -156,11 +159,7 @@ impl Lookup<'_> {
             return Vec::new();
         }
         let pattern = pattern.replace("NAME", &format!("(?<name>{})", names.join("|")));
-        let query =
-            Query { pattern, language: None, scope: Scope::Repository, globs: self.globs.clone() };
-        let hits = Searcher::new(Instant::now() + Duration::from_secs(30), false)
-            .search(self.view, &query)
-            .unwrap_or_default();
+        let hits = search(self.view, pattern, self.globs.clone());
         let places = |name: &String| {
             hits.iter()
                 .filter(|hit| hit.captures[0].1 == *name)

@@ -25,6 +25,11 @@ pub fn shown_path(path: &str) -> String {
     }
 }
 
+/// A finding's quote, set off from the words about it.
+pub fn shown_quote(quote: &str) -> String {
+    quote.lines().map(|line| format!("  | {line}\n")).collect()
+}
+
 pub fn heading(file: &File) -> String {
     let status = match (file.status, &file.previous_path) {
         (_, Some(old)) => format!("renamed from {}", shown_path(old.as_str())),

@@ -29,7 +29,7 @@ pub use self::answer::{Cited, optional_citation};
 pub use self::briefing::briefing;
 pub use self::citadel::glob_of;
 pub use self::fence::{fence, fence_prose};
-pub use self::listing::shown_path;
+pub use self::listing::{shown_path, shown_quote};
 pub use self::pass::Pass;
 pub use self::plan::{Plan, Recheck};
 pub use self::requests::Planned;

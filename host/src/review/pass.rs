@@ -7,7 +7,10 @@ use super::ask::Heard;
 use super::triage::{self, Seat};
 use super::{Plan, Planned, Session, checks};
 use crate::archive::History;
-use crate::domain::{Claim, Dispatch, Finding, LensReport, Mode, Report, Role, Span, Topic, today};
+use crate::config::ModelId;
+use crate::domain::{
+    Claim, Dispatch, Finding, LensReport, Mode, Report, Role, Span, Tier, Topic, today,
+};
 use crate::error::Result;
 use crate::model::Gateway;
 use crate::sandbox::Checked;
@@ -35,6 +38,11 @@ impl Pass<'_> {
         };
         self.join_withheld(&mut seats, &mut claims).await?;
         Ok((seats.into_iter().map(|seat| seat.report).collect(), planned))
+    }
+
+    /// The model for the roles that are no lens's.
+    pub fn standard_model(&self) -> Option<&ModelId> {
+        self.session.config.model_for(self.plan.tier.unwrap_or(Tier::Standard))
     }
 
     /// Seats the lenses and runs their pre-checks.

@@ -2,7 +2,7 @@
 
 use super::answer::{self, Answer};
 use super::{Pass, listing};
-use crate::domain::{Finding, Tier, Usage, Vote};
+use crate::domain::{Finding, Usage, Vote};
 use crate::error::{Error, Result};
 use crate::model::{Conversation, Failure, Request};
 use crate::subject::{File, View};
@@ -31,12 +31,12 @@ impl Pass<'_> {
     /// of its findings count.
     pub async fn plain(&self) -> Result<(Vote, Vec<Finding>, Usage)> {
         let config = &self.session.config;
-        let model = config.model_for(self.plan.tier.unwrap_or(Tier::Standard));
+
         let (gateway, model) = self
             .session
             .gateway
             .as_ref()
-            .zip(model)
+            .zip(self.standard_model())
             .ok_or_else(|| Error::input("--plain needs a model or --exchange"))?;
         let view = View::widest(self.snapshot);
         let files = || view.files().filter(|file| !file.is_lock_file());

@@ -161,7 +161,7 @@ impl Pass<'_> {
     }
 
     async fn prompt(&self, seat: &Seat, checked: &Checked, batch: &Batch<'_>) -> Outcome<Prompted> {
-        let (manifest, tuning) = (&seat.lens.manifest, &seat.tuning);
+        let manifest = &seat.lens.manifest;
         let in_batch: BTreeSet<_> = batch.files().map(|file| file.path.as_str()).collect();
         let is_elsewhere = |at: &Span| {
             !in_batch.contains(at.path.as_str())
@@ -182,22 +182,6 @@ impl Pass<'_> {
                 times_flagged: finding.times_flagged,
             });
         let assignment = Assignment {
-            questions: [
-                tuning.questions.as_ref().unwrap_or(&manifest.questions),
-                &tuning.extra_questions,
-            ]
-            .into_iter()
-            .flatten()
-            .cloned()
-            .collect(),
-            red_lines: [
-                tuning.red_lines.as_ref().unwrap_or(&manifest.red_lines),
-                &tuning.extra_red_lines,
-            ]
-            .into_iter()
-            .flatten()
-            .cloned()
-            .collect(),
             // Reassurance lowers detection.
             intent: self.plan.intent.clone().filter(|_| seat.name() != "security"),
             paths: in_batch
@@ -207,6 +191,7 @@ impl Pass<'_> {
                 .collect(),
             prior: prior.collect(),
             checked,
+            ..seat.lens.assignment(&seat.tuning)
         };
         // A lead outside the subject is no use without its code.
         let afar = assignment
@@ -215,12 +200,7 @@ impl Pass<'_> {
             .iter()
             .filter(|lead| self.snapshot.file(&lead.at.path).is_none());
         let afar = afar.take(MOST_LEADS_ATTACHED).map(|Lead { at, .. }| {
-            Span::new(
-                &at.path,
-                at.side,
-                at.first_line.saturating_sub(LEAD_MARGIN).max(1),
-                at.first_line + LEAD_MARGIN,
-            )
+            Span { last_line: at.first_line, ..at.clone() }.widened(LEAD_MARGIN)
         });
         let afar: Vec<_> = afar.collect();
         let call = seat.call();

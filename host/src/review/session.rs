@@ -62,10 +62,10 @@ impl Session {
                 ..error
             })?;
         }
-        if wiring.exchange.is_some() && config.model.is_none() && config.tiers.is_empty() {
+        if wiring.exchange.is_some() && !config.has_model() {
             config.model = Some(Exchange::default_model());
         }
-        let has_model = config.model.is_some() || !config.tiers.is_empty();
+        let has_model = config.has_model();
         if config.require_model && !has_model {
             return Err(Error::input("a model is required, and none is named")
                 .help("pass --model PROVIDER/NAME or set PRISM_MODEL"));

@@ -7,10 +7,10 @@ use crate::catalog::{Lens, Origin};
 use crate::config::{Config, Tuning};
 use crate::domain::{
     ARCHIVE_FOLDER, DEBRIEF_QUEUE, DISMISSALS_FOLDER, Globs, Kind, LensReport, LensStatus, Lesson,
-    Mode, Sensitivity, Tier,
+    Mode, Sensitivity, Span, Tier,
 };
 use crate::error::{Error, Result};
-use crate::sandbox::{Call, Limits};
+use crate::sandbox::{Call, Fault, Limits};
 use crate::subject::{File, Snapshot, View, sensitivity};
 
 const PANEL: [&str; 13] = [
@@ -44,8 +44,6 @@ pub struct Seat {
     pub view: View,
     /// The files that it is asked about, sorted.
     pub paths: Vec<String>,
-    /// The files for which configuration turns it off, sorted.
-    pub excluded: Vec<String>,
     pub tuning: Tuning,
     pub tier: Tier,
     pub limits: Limits,
@@ -69,19 +67,19 @@ impl Seat {
     }
 
     pub fn call(&self) -> Call {
-        Call {
-            view: self.view.clone(),
-            rules: self.lens.manifest.rules.iter().map(|rule| rule.id.clone()).collect(),
-            settings: self
-                .tuning
-                .settings
-                .iter()
-                .map(|(name, value)| (name.clone(), value.to_string()))
-                .chain(self.lens.own_settings())
-                .collect(),
-            limits: self.limits,
-            eager: false,
-        }
+        self.lens.call(self.view.clone(), &self.tuning, self.limits)
+    }
+
+    /// Whether configuration turns the lens off for the file of `at`.
+    pub fn excludes(&self, at: &Span) -> bool {
+        self.report.turned_off_for.binary_search(&at.path).is_ok()
+    }
+
+    /// Records that the sandbox stopped the lens.
+    pub fn stop(&mut self, fault: &Fault) {
+        self.report.status =
+            if *fault == Fault::TimedOut { LensStatus::TimedOut } else { LensStatus::Failed };
+        self.report.reason = fault.to_string();
     }
 }
 
@@ -241,7 +239,6 @@ impl Triage<'_> {
         Some(Seat {
             lens: lens.clone(),
             paths: paths(&files),
-            excluded: paths(&excluded),
             tier: self
                 .plan
                 .tier

@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 pub use self::edit::Edit;
 use super::outside::Outside;
+use super::own_output::PATCH_MARK;
 use super::raw::{Blob, Change};
 use super::snapshot::masked;
 use super::{Refusal, Snapshot, View, skips};
@@ -206,7 +207,11 @@ impl Overlay {
         let files = self.files.iter().map(|(path, patched)| {
             unified::diff(path, patched.original.as_deref(), &patched.bytes)
         });
-        [unified::HEADER.into()].into_iter().chain(files).collect::<Vec<Vec<u8>>>().concat()
+        [format!("{PATCH_MARK}\n").into_bytes()]
+            .into_iter()
+            .chain(files)
+            .collect::<Vec<Vec<u8>>>()
+            .concat()
     }
 
     /// The edits to the files that `view` may know of, for a model or a report: secrets are masked.

@@ -3,16 +3,20 @@
 use super::raw::Change;
 use super::secrets;
 use crate::domain::{
-    ARCHIVE_FOLDER, DEBRIEF_QUEUE, DISMISSALS_FOLDER, Dismissals, REPORT_TITLE, RepoPath, Report,
+    ANSWER_ENDING, ARCHIVE_FOLDER, DEBRIEF_QUEUE, DISMISSALS_FOLDER, Dismissals, REPORT_TITLE,
+    REQUEST_ENDING, RepoPath, Report,
 };
 use crate::files::STAGING_PREFIX;
 
 /// Up to this many untracked saved reviews are each opened and validated.
 const VALIDATED: usize = 200;
 
+/// The first line of a patch that prism proposes.
+pub(super) const PATCH_MARK: &str = "# Proposed by prism";
+
 /// Text near the start of the other formats that prism writes, by extension.
 const MARKS: &[(&str, &str)] = &[
-    ("patch", "# Proposed by prism"),
+    ("patch", PATCH_MARK),
     ("html", r#"<meta name="generator" content="prism"#),
     ("sarif", r#""name": "prism""#),
 ];
@@ -49,7 +53,7 @@ pub(super) fn is_own(change: &Change) -> bool {
 }
 
 fn is_exchange_file(path: &RepoPath) -> bool {
-    let stem = path.name().strip_suffix(".request.md").or(path.name().strip_suffix(".answer.json"));
+    let stem = path.name().strip_suffix(REQUEST_ENDING).or(path.name().strip_suffix(ANSWER_ENDING));
     let digest = stem.and_then(|stem| stem.rsplit('-').next()).unwrap_or_default();
     digest.len() == 12 && digest.bytes().all(|digit| digit.is_ascii_hexdigit())
 }

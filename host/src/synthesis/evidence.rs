@@ -3,22 +3,21 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::page::{LONGEST_LINE, Page, is_cut, squeeze};
-use crate::domain::{Anchor, Author, Citation, Claim, Class, Excerpt, Side, Sources, Span, clip};
+use crate::domain::{
+    Anchor, Author, Citation, Claim, Class, Excerpt, Side, Sources, Span, clip, patterns,
+};
 
 /// Anything shorter is found everywhere, so it proves something only as a whole line.
 const SHORTEST_FRAGMENT: usize = 4;
 const MOST_QUOTED_LINES: u32 = 30;
 const EXCERPT_MARGIN: u32 = 2;
 
-/// The marks and numbers that a model may have copied along with a line.
-static GUTTER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^[ \t]*(?:[+-]?[ \t]*[0-9]+ \||[+-])").expect("a valid pattern")
-});
+patterns! {
+    /// The marks and numbers that a model may have copied along with a line.
+    GUTTER = r"(?m)^[ \t]*(?:[+-]?[ \t]*[0-9]+ \||[+-])";
+}
 
 /// A citation as a model wrote it.
 #[derive(Debug, Clone, PartialEq)]

@@ -19,4 +19,4 @@ pub use self::doubts::{limitations, warnings};
 pub use self::evidence::{Evidence, Quoted};
 pub use self::memory::{Bearing, Memory, Occasion, reconcile};
 pub use self::merge::{merge, sort};
-pub use self::tally::{VerdictRules, tally};
+pub use self::tally::tally;

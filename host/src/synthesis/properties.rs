@@ -61,8 +61,8 @@ prop_compose! {
 }
 
 prop_compose! {
-    fn rules()(block_threshold in select(&[0.3, 0.5, 1.0][..]), block_on_evidence in any::<bool>()) -> VerdictRules {
-        VerdictRules { block_threshold, block_on_evidence }
+    fn rules()(block_threshold in select(&[0.3, 0.5, 1.0][..]), block_on_evidence in any::<bool>()) -> Gate {
+        Gate { block_threshold, block_on_evidence, failing: Vec::new() }
     }
 }
 
@@ -77,7 +77,7 @@ fn shuffled<T: Clone + std::fmt::Debug>(
     list.prop_flat_map(|list| (Just(list.clone()), Just(list).prop_shuffle()))
 }
 
-fn decide(lenses: &[LensReport], claims: &[Claim], rules: VerdictRules) -> tally::Decision {
+fn decide(lenses: &[LensReport], claims: &[Claim], rules: &Gate) -> tally::Decision {
     let coverage = Coverage { reviewed: vec!["a.py".into()], ..Coverage::default() };
     tally(&mut lenses.to_vec(), &merge(claims, true), &coverage, rules)
 }
@@ -149,7 +149,7 @@ proptest! {
         rules in rules(),
     ) {
         assert_eq!(merge(&claims.0, true), merge(&claims.1, true));
-        assert_eq!(decide(&lenses.0, &claims.0, rules), decide(&lenses.1, &claims.1, rules));
+        assert_eq!(decide(&lenses.0, &claims.0, &rules), decide(&lenses.1, &claims.1, &rules));
     }
 
     /// Findings come one by one under every rule: few single steps could tip a share of the weight.
@@ -161,12 +161,12 @@ proptest! {
     ) {
         for block_threshold in [0.1, 0.3, 0.5, 0.7, 1.0] {
             for block_on_evidence in [false, true] {
-                let rules = VerdictRules { block_threshold, block_on_evidence };
+                let rules = Gate { block_threshold, block_on_evidence, failing: Vec::new() };
                 let mut claims = earlier.clone();
-                let mut verdicts = vec![decide(&lenses, &claims, rules).verdict];
+                let mut verdicts = vec![decide(&lenses, &claims, &rules).verdict];
                 for more in &counted {
                     claims.push(Claim { verified: true, in_change: true, ..more.clone() });
-                    verdicts.push(decide(&lenses, &claims, rules).verdict);
+                    verdicts.push(decide(&lenses, &claims, &rules).verdict);
                 }
                 assert!(verdicts.is_sorted(), "{verdicts:?} under {rules:?}");
             }

@@ -3,15 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::domain::{
-    Author, Coverage, Finding, LensReport, LensStatus, Severity, Verdict, Vote, count,
+    Author, Coverage, Finding, Gate, LensReport, LensStatus, Severity, Verdict, Vote, count,
 };
-
-#[derive(Debug, Clone, Copy)]
-pub struct VerdictRules {
-    /// The share of the voting weight at which block votes decide.
-    pub block_threshold: f64,
-    pub block_on_evidence: bool,
-}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Decision {
@@ -26,7 +19,7 @@ pub fn tally(
     lenses: &mut [LensReport],
     findings: &[Finding],
     coverage: &Coverage,
-    rules: VerdictRules,
+    gate: &Gate,
 ) -> Decision {
     // A lens that only warns through a pre-check must not dilute a block: were it counted, one
     // more finding could improve the verdict.
@@ -54,8 +47,8 @@ pub fn tally(
     let gap = panel.gap(coverage);
     let outcomes = [
         (Verdict::Reject, panel.veto()),
-        (Verdict::NeedsWork, panel.majority(deciding_weight, rules.block_threshold)),
-        (Verdict::NeedsWork, panel.evidence().filter(|_| rules.block_on_evidence)),
+        (Verdict::NeedsWork, panel.majority(deciding_weight, gate.block_threshold)),
+        (Verdict::NeedsWork, panel.evidence().filter(|_| gate.block_on_evidence)),
         (Verdict::Incomplete, gap.clone()),
         (Verdict::ApproveWithConditions, panel.reservation()),
         (Verdict::Approve, Some("no lens objects".into())),

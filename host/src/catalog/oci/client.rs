@@ -1,8 +1,5 @@
 //! Requests to one repository of a registry, with a login once the registry asks for it.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, WWW_AUTHENTICATE};
 use reqwest::{Method, Request, Response, StatusCode, Url};
 use serde_json::Value;
@@ -10,13 +7,13 @@ use serde_json::Value;
 use super::Reference;
 use super::credentials::{self, Login};
 use crate::catalog::web;
-use crate::domain::one_line;
+use crate::domain::{one_line, patterns};
 use crate::error::{Error, Result};
 use crate::net::{self, Egress};
 
-static PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"([A-Za-z]+)=(?:"([^"]*)"|([^,\s]*))"#).expect("a valid pattern")
-});
+patterns! {
+    PARAMETER = r#"([A-Za-z]+)=(?:"([^"]*)"|([^,\s]*))"#;
+}
 
 pub(super) struct Client<'a> {
     egress: &'a Egress,

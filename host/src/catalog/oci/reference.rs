@@ -1,21 +1,20 @@
 //! `REGISTRY/NAME[:TAG][@DIGEST]`.
 
 use std::fmt;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use reqwest::Url;
 
-use crate::domain::Digest;
+use crate::domain::{Digest, patterns};
 use crate::error::{Error, Result};
 use crate::net;
 
-static GRAMMAR: LazyLock<Regex> = LazyLock::new(|| {
-    let part = "[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*";
-    let tag = "[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}";
-    Regex::new(&format!("^(?:oci://)?([^/]+)/({part}(?:/{part})*)(?::({tag}))?(?:@(.+))?$"))
-        .expect("a valid pattern")
-});
+patterns! {
+    GRAMMAR = {
+        let part = "[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*";
+        let tag = "[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}";
+        format!("^(?:oci://)?([^/]+)/({part}(?:/{part})*)(?::({tag}))?(?:@(.+))?$")
+    };
+}
 
 #[derive(Clone)]
 pub struct Reference {

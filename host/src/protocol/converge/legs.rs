@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::model::json::{list_of, object, one_of, or_default, typed};
 use crate::model::{Failure, json_answer};
 use crate::protocol::bench::{instructions, section};
-use crate::review::{Pass, Plan, Recheck};
+use crate::review::{Pass, Plan, Recheck, shown_quote};
 use crate::synthesis::{Evidence, Quoted};
 
 const MOST_FINDINGS: usize = 100;
@@ -98,7 +98,7 @@ pub(super) fn listing<'f>(
     disposed: bool,
 ) -> String {
     let entry = |finding: &Finding| {
-        let quote: String = finding.quote.lines().map(|line| format!("  | {line}\n")).collect();
+        let quote = shown_quote(&finding.quote);
         let last = match disposed {
             true => format!("{}: {}", finding.disposition, finding.reason),
             false => format!("Suggested fix: {}", finding.fix),
@@ -171,10 +171,8 @@ impl Run<'_> {
             .collect();
         if !list.is_empty() {
             let words = format!(include_str!("../../../prompts/converge-requote.md"), list = list);
-            let again = match talk.follow_up(words, Answer::parse).await {
-                Err(Failure::Waiting) => return Err(Failure::Waiting),
-                again => again.as_ref().map(checked).unwrap_or_default(),
-            };
+            let again = talk.follow_up(words, Answer::parse).await?;
+            let again = again.as_ref().map(checked).unwrap_or_default();
             for finding in findings.iter_mut().filter(|finding| is_doubtful(finding)) {
                 if let Some(new) =
                     again.iter().find(|new| new.verified && new.title == finding.title)

@@ -165,11 +165,8 @@ impl Run<'_> {
             return Ok(first);
         }
         let words = format!(include_str!("../../../prompts/refused.md"), list = first.refused);
-        match talk.follow_up(words, json_answer::<Answer>).await {
-            Ok(again) => Ok(self.check(&again, findings, pages)),
-            Err(Failure::Waiting) => Err(Failure::Waiting),
-            Err(_) => Ok(first),
-        }
+        let again = talk.follow_up(words, json_answer::<Answer>).await?;
+        Ok(again.map_or(first, |again| self.check(&again, findings, pages)))
     }
 
     fn check(&self, answer: &Answer, findings: &[Finding], pages: &Pages) -> Checked {

@@ -3,14 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use regex::Regex;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, Request, Url};
 
-use crate::domain::{Digest, today};
+use crate::domain::{Digest, patterns, today};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::net::{self, Egress};
@@ -20,12 +18,10 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const PASSAGE_WORDS: usize = 200;
 const MOST_PASSAGES: usize = 12;
 
-static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?is)<script\b.*?</script>|<style\b.*?</style>|<!--.*?-->|</?[a-z!][^>]*>")
-        .expect("a valid pattern")
-});
-static ADDRESS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"https?://[^\s<>"`\]]+"#).expect("a valid pattern"));
+patterns! {
+    MARKUP = r"(?is)<script\b.*?</script>|<style\b.*?</style>|<!--.*?-->|</?[a-z!][^>]*>";
+    ADDRESS = r#"https?://[^\s<>"`\]]+"#;
+}
 
 /// Exactly one host: its standard ports, or the one that is written.
 #[derive(Debug, Clone)]

@@ -54,7 +54,7 @@ fn visible(value: Value) -> Value {
 fn page(report: &Report) -> Value {
     let (skipped, lenses): (Vec<_>, Vec<_>) =
         report.lenses.iter().partition(|lens| lens.status == LensStatus::Skipped);
-    let counted = report.findings.iter().filter(|finding| finding.counted).count();
+    let counted = report.counted().count();
     let confidence = report.confidence.map(|share| format!("{:.0}% of the vote", share * 100.0));
     let (files, ran) = (count(report.coverage.reviewed.len(), "file"), count(lenses.len(), "lens"));
     let facts = [
@@ -148,11 +148,7 @@ fn cell(finding: &Finding, lens: &LensReport) -> &'static str {
 
 /// Each line's number and text, and whether it is one of the finding's.
 fn code(finding: &Finding) -> Vec<(u32, &str, bool)> {
-    let (at, excerpt) = (&finding.at, &finding.excerpt);
-    let (first, lines): (_, Vec<_>) = match excerpt.lines.is_empty() {
-        true => (at.first_line, finding.quote.lines().collect()),
-        false => (excerpt.first_line, excerpt.lines.iter().map(String::as_str).collect()),
-    };
+    let (at, (first, lines)) = (&finding.at, finding.code());
     let is_marked = |number| (at.first_line..=at.last_line).contains(&number);
     (first..=u32::MAX).zip(lines).map(|(number, line)| (number, line, is_marked(number))).collect()
 }

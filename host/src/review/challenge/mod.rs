@@ -15,13 +15,12 @@ use super::answer::{Cited, optional_citation};
 use super::batch::{self, Batch};
 use super::context::{self, Context};
 use super::fence::fence;
-use super::listing::shown_path;
+use super::listing::{shown_path, shown_quote};
 use super::room::Room;
 use super::triage::Seat;
 use crate::config::ModelId;
 use crate::domain::{
-    Citation, Claim, Finding, Kind, Refutation, Severity, Side, Source, Sources, Span, Tier,
-    one_line,
+    Citation, Claim, Finding, Kind, Refutation, Severity, Side, Source, Sources, Span, one_line,
 };
 use crate::error::Result;
 use crate::model::json::{list_of, object, or_default, typed};
@@ -64,6 +63,12 @@ pub(super) struct Hearing<'a> {
 }
 
 impl Pass<'_> {
+    /// The defender's model, unless the challenge is turned off.
+    pub(super) fn defender(&self) -> Option<&ModelId> {
+        let config = &self.session.config;
+        config.challenger.as_ref().or(self.standard_model()).filter(|_| config.challenge)
+    }
+
     /// Marks the refuted ones among `claims`, which have been merged into `findings`, and makes
     /// duplicates merge. Returns a warning for each request that failed; its findings stand.
     pub(super) async fn challenge(
@@ -85,14 +90,7 @@ impl Pass<'_> {
         let contested: Vec<_> = (0..claims.len())
             .filter(|i| is_serious(&claims[*i]) && claims[*i].verified && counts(&claims[*i]))
             .collect();
-        let model = config
-            .challenger
-            .as_ref()
-            .or(config.model_for(self.plan.tier.unwrap_or(Tier::Standard)));
-        let Some(model) = model.filter(|_| config.challenge) else {
-            return Ok(Vec::new());
-        };
-
+        let Some(model) = self.defender() else { return Ok(Vec::new()) };
         let room = Room::of(gateway, [model]);
         let hearings =
             tokio::task::block_in_place(|| self.hearings(seats, claims, &contested, room));
@@ -215,15 +213,9 @@ fn request(view: &View, batch: Option<&Batch>, claims: &[&Claim], room: Room) ->
     for (number, claim) in (1..).zip(claims) {
         let Citation { at, quote } = &claim.cited;
         if !view.in_change(at) {
-            let around = Span::new(
-                &at.path,
-                at.side,
-                at.first_line.saturating_sub(MARGIN).max(1),
-                at.last_line + MARGIN,
-            );
-            context.add(view, &around, "around a claim", room.context * 2);
+            context.add(view, &at.widened(MARGIN), "around a claim", room.context * 2);
         }
-        let quote: String = quote.lines().map(|line| format!("  | {line}\n")).collect();
+        let quote = shown_quote(quote);
         list.push_str(&format!(
             "Claim {number} ({}): {}\n  at {}:{} ({})\n{quote}",
             claim.class,

@@ -7,8 +7,6 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 
 use crate::domain::RepoPath;
 
-/// By this line a later review knows the file for prism's own.
-pub(super) const HEADER: &str = "# Proposed by prism\n";
 const MARGIN: usize = 3;
 
 /// The removed lines, and the added lines that replace them.
