@@ -167,7 +167,7 @@ fn fails(config: &Config, finding: &Finding) -> bool {
 
 /// The topic of the pull request that CI is running for, which its commits do not name.
 pub fn pull_request(selection: &Selection) -> Option<Topic> {
-    matches!(selection, Selection::Range { .. }).then(|| ci::Run::detect().ok()??.topic())?
+    (!matches!(selection, Selection::Paths(_) | Selection::Document(_))).then(ci::topic)?
 }
 
 /// `path`, which need not exist yet, relative to `root`.

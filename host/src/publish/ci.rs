@@ -29,10 +29,6 @@ impl Run {
         }
     }
 
-    pub fn topic(&self) -> Option<Topic> {
-        self.number.map(|number| Topic::new(&format!("pr-{number}")))
-    }
-
     /// The tip of the target branch, or for a push what the branch was before.
     pub fn target(&self, git: &Git) -> Result<String> {
         let missing = |what: &str| {
@@ -66,6 +62,16 @@ impl Run {
         let targets = targets.into_iter().flatten().filter(exists).collect();
         Some(Run { number, targets, head: head.filter(exists)? })
     }
+}
+
+/// The topic of the pull or merge request that CI is running for. A container within the job may
+/// have been passed only the variable that names it.
+pub fn topic() -> Option<Topic> {
+    let detected = Run::detect().ok().flatten().and_then(|run| run.number);
+    let of_ref =
+        || Some(variable("GITHUB_REF")?.strip_prefix("refs/pull/")?.split('/').next()?.to_owned());
+    let named = || variable("CI_MERGE_REQUEST_IID").or_else(of_ref)?.parse().ok();
+    Some(Topic::new(&format!("pr-{}", detected.or_else(named)?)))
 }
 
 /// In full, since a tag of the short name would win over it.

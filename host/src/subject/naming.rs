@@ -2,17 +2,9 @@
 
 use super::{Selection, Workspace};
 use crate::domain::{RepoPath, Topic};
-use crate::home::variable;
-
-/// The number of the pull or merge request that CI is running for.
-fn pull_request() -> Option<String> {
-    let on_github =
-        || Some(variable("GITHUB_REF")?.strip_prefix("refs/pull/")?.split('/').next()?.to_owned());
-    variable("CI_MERGE_REQUEST_IID").or_else(on_github)
-}
 
 impl Workspace {
-    /// The pull request, else the branch, else the commit; for whole files, their path.
+    /// The branch, else the commit; for whole files, their path.
     pub fn topic(&self, selection: &Selection) -> Topic {
         let head = match selection {
             Selection::Document(_) => return Topic::new("stdin"),
@@ -48,12 +40,6 @@ impl Workspace {
                 .filter(|name| name != "HEAD"),
         };
         let commit = || Some(format!("commit-{}", &git?.find_commit(head).ok()??.id[..10]));
-        Topic::new(
-            &pull_request()
-                .map(|number| format!("pr-{number}"))
-                .or_else(branch)
-                .or_else(commit)
-                .unwrap_or("diff".into()),
-        )
+        Topic::new(&branch().or_else(commit).unwrap_or("diff".into()))
     }
 }

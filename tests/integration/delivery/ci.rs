@@ -32,6 +32,15 @@ fn runner(origin: &Project) -> Project {
 }
 
 #[test]
+fn the_event_names_the_topic_of_any_change_but_not_of_whole_files() {
+    let mut project = Project::new();
+    let head = project.write(CART, HARMLESS).commit();
+    on_github(&mut project, pull_request(&head));
+    assert_eq!(project.review(&["--commit", "HEAD"]).json["topic"], "pr-7");
+    assert_eq!(project.review(&[CART]).json["topic"], "shop-cart-py");
+}
+
+#[test]
 fn state_carries_memory_and_answers_from_one_runner_to_the_next() {
     let branch = Branch::new();
     let state = branch.project.outer.path().join("state");
