@@ -7,10 +7,9 @@ use super::*;
 const DISCOUNT: &str = "discount = total * 100";
 
 fn on_github(project: &mut Project, event: Value) {
-    let file = project.outer.path().join("event.json");
-    std::fs::write(&file, event.to_string()).unwrap();
+    let file = project.beside("event.json", event.to_string());
     project.set_env("GITHUB_ACTIONS", "true");
-    project.set_env("GITHUB_EVENT_PATH", file.to_str().unwrap());
+    project.set_env("GITHUB_EVENT_PATH", &file);
 }
 
 fn pull_request(head: &str) -> Value {

@@ -54,7 +54,7 @@ fn an_agent_is_the_model_then_looks_up_and_dismisses_the_finding() {
 #[test]
 fn bad_calls_are_refused_and_the_server_goes_on() {
     let project = Project::new();
-    std::fs::write(project.outer.path().join("outside.request.md"), "private").unwrap();
+    project.beside("outside.request.md", "private");
     let mut client = Agent::start(&project, &[]);
     client.refuses("review", json!({"paths": ["../outside.request.md"]}), "is outside");
     client.refuses("review", json!({"model": "compatible/other"}), "unknown field");

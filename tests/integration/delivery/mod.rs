@@ -77,11 +77,6 @@ fn critical(quote: &str) -> Value {
     with(finding("critical", "logic", CART, quote), json!({"title": format!("Wrong: {quote}")}))
 }
 
-fn with(mut object: Value, fields: Value) -> Value {
-    object.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-    object
-}
-
 /// `report` with [`HOSTILE`] in every field that is free text.
 fn hostile(report: &Value) -> Value {
     let mut report = with(

@@ -37,9 +37,8 @@ fn review_by(check: &str, blind: bool) -> Run {
     let guest = Guest { asks: "read = ['**']", imports: &imports, items: ITEMS, check, ..GUEST };
     let manifest = format!("blind = {blind}\n{}", guest.manifest());
     let project = Project::new();
-    let file = project.outer.path().join("guest.wasm");
-    std::fs::write(&file, with_manifest(guest.component(), &manifest)).unwrap();
-    project.prism(&["lens", "add", file.to_str().unwrap(), "--grant", "all"]).exits(0);
+    let file = project.beside("guest.wasm", with_manifest(guest.component(), &manifest));
+    project.prism(&["lens", "add", &file, "--grant", "all"]).exits(0);
 
     project.write(SAVED, format!("# PRISM Synthesis\n## New Findings\n- {MARKER}\n"));
     let dismissals = format!(r#"{{"format": 1, "dismissals": [], "note": "{MARKER}"}}"#);

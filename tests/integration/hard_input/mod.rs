@@ -9,7 +9,6 @@ use crate::subjects::ONE_LENS;
 use crate::support::*;
 
 fn review_diff(project: &Project, diff: impl AsRef<[u8]>) -> Run {
-    let file = project.outer.path().join("change.diff");
-    std::fs::write(&file, diff).unwrap();
-    project.review(&[&ONE_LENS[..], &["--diff", file.to_str().unwrap()]].concat())
+    let file = project.beside("change.diff", diff);
+    project.review(&[&ONE_LENS[..], &["--diff", &file]].concat())
 }

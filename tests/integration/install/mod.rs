@@ -23,9 +23,7 @@ const GREEDY: Guest = Guest {
 
 /// Puts the guest beside the repository, and returns the file's path.
 fn offer(project: &Project, guest: Guest) -> String {
-    let file = project.outer.path().canonicalize().unwrap().join(format!("{}.wasm", guest.name));
-    fs::write(&file, guest.build()).unwrap();
-    file.to_str().unwrap().to_owned()
+    project.beside(&format!("{}.wasm", guest.name), guest.build())
 }
 
 fn lens(project: &Project, args: &[&str]) -> Run {

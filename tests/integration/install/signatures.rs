@@ -1,26 +1,21 @@
 //! Signatures, and whose are trusted.
 
-use ssh_key::private::Ed25519Keypair;
-use ssh_key::{HashAlg, LineEnding, PrivateKey};
+use ssh_key::{HashAlg, LineEnding};
 
 use super::*;
-
-fn key(seed: u8) -> PrivateKey {
-    Ed25519Keypair::from_seed(&[seed; 32]).into()
-}
 
 /// A line of `allowed_signers`.
 pub fn signer(seed: u8, options: &str) -> String {
     format!(
         "lenses@example.org {options} {} a comment\n",
-        key(seed).public_key().to_openssh().unwrap()
+        ssh_key(seed).public_key().to_openssh().unwrap()
     )
 }
 
 pub fn signed(project: &Project, guest: Guest, seed: u8) -> String {
-    let (file, key_file) = (offer(project, guest), project.outer.path().join("key"));
-    fs::write(&key_file, key(seed).to_openssh(LineEnding::CRLF).unwrap()).unwrap();
-    lens(project, &["sign", &file, "--key", key_file.to_str().unwrap()]).exits(0);
+    let file = offer(project, guest);
+    let key_file = project.beside("key", ssh_key(seed).to_openssh(LineEnding::CRLF).unwrap());
+    lens(project, &["sign", &file, "--key", &key_file]).exits(0);
     file
 }
 
@@ -72,7 +67,7 @@ fn nothing_excuses_a_signature_that_does_not_match() {
     offer(&project, GREEDY);
     refused(&project, &add).says("does not match");
 
-    let for_git = key(1).sign("git", HashAlg::Sha512, &GREEDY.build()).unwrap();
+    let for_git = ssh_key(1).sign("git", HashAlg::Sha512, &GREEDY.build()).unwrap();
     fs::write(format!("{file}.sig"), for_git.to_pem(LineEnding::LF).unwrap()).unwrap();
     refused(&project, &add).says("was made for `git`");
     fs::write(format!("{file}.sig"), "Signed, me").unwrap();

@@ -10,7 +10,7 @@ on_every_wire!(
 );
 
 fn an_answer_is_read_with_its_usage(wire: Wire) {
-    let project = changed();
+    let project = cart();
     let prices = "[prices.'mock/reviewer']\ninput = 1000\noutput = 10000\ncache-read = 100\n";
     let server = wire.serve(&project, prices, move |_| {
         wire.reply(json!({"vote": "pass", "summary": "Très bien."}))
@@ -41,7 +41,7 @@ fn an_answer_is_read_with_its_usage(wire: Wire) {
 }
 
 fn a_malformed_answer_gets_one_repair(wire: Wire) {
-    let project = changed();
+    let project = cart();
     let server = wire.serve(&project, "", move |request| {
         let text = match &*request.lens() {
             "security" => "Looks fine to me!",
@@ -70,7 +70,7 @@ fn a_malformed_answer_gets_one_repair(wire: Wire) {
 }
 
 fn an_answer_that_does_not_finish_fails_its_lens(wire: Wire) {
-    let project = changed();
+    let project = cart();
     let server = wire.serve(&project, "", move |request| match &*request.lens() {
         "security" => wire.reply(Said::CutOff),
         "performance" => wire.reply(Said::Refused),
@@ -106,7 +106,7 @@ fn a_line_from_the_old_side_is_moved_to_the_quote(wire: Wire) {
 
 #[test]
 fn a_server_that_does_not_stream_and_a_model_that_thinks_aloud_are_understood() {
-    let project = changed();
+    let project = cart();
     let message =
         json!({"role": "assistant", "content": "<think>{maybe}</think>\n{\"vote\": \"pass\"}"});
     let whole = json!({"choices": [{"message": message, "finish_reason": "stop"}]});

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
 
 use super::*;
 
@@ -60,7 +61,7 @@ fn a_small_budget_stops_a_large_change(wire: Wire) {
 
 #[test]
 fn the_longest_answer_is_lowered_to_what_the_money_covers_and_veto_lenses_go_first() {
-    let project = changed();
+    let project = cart();
     let prices = "[prices.'mock/reviewer']\ninput = 0\noutput = 1000\n";
     let server = Wire::Chat.serve(&project, prices, |_| Wire::Chat.reply(pass()));
     let run = project.review(&[&THREE_LENSES[..], &["--max-cost", "1.0625"]].concat());
@@ -74,7 +75,7 @@ fn the_longest_answer_is_lowered_to_what_the_money_covers_and_veto_lenses_go_fir
 
 #[test]
 fn a_cost_limit_needs_a_price_and_an_unknown_cost_is_null() {
-    let project = changed();
+    let project = cart();
     let server = Wire::Chat.serve(&project, "", |_| Wire::Chat.reply(pass()));
     project.review(&["--max-cost", "1"]).exits(2).says("needs the price of mock/reviewer");
     assert!(server.received().is_empty());
@@ -83,7 +84,7 @@ fn a_cost_limit_needs_a_price_and_an_unknown_cost_is_null() {
 
 #[test]
 fn attempts_that_break_off_are_charged_to_the_budget() {
-    let project = changed();
+    let project = cart();
     let broken = Wire::Chat.stream(&[json!({"choices": []}), json!({"error": {"code": 502}})]);
     let server = Wire::Chat.serve(&project, "", move |_| broken.clone());
     let run = project.review(&[&ONE_LENS[..], &["--max-tokens", "6000"]].concat());
@@ -93,7 +94,7 @@ fn attempts_that_break_off_are_charged_to_the_budget() {
 
 #[test]
 fn no_more_requests_run_at_once_than_allowed() {
-    let project = changed();
+    let project = cart();
     let (open, most) = (AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)));
     let seen = most.clone();
     Wire::Chat.serve(&project, "", move |_| {

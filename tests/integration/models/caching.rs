@@ -4,13 +4,14 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
 
 use super::*;
 
 on_every_wire!(requests_differ_only_after_the_shared_prefix);
 
 fn requests_differ_only_after_the_shared_prefix(wire: Wire) {
-    let project = changed();
+    let project = cart();
     let server = wire.serve(&project, "cache = true", move |_| wire.reply(pass()));
     project.review(&THREE_LENSES).decides("approve");
     let without_lens = |request: &Received| {
@@ -36,7 +37,7 @@ fn requests_differ_only_after_the_shared_prefix(wire: Wire) {
 
 #[test]
 fn one_request_goes_ahead_and_the_rest_follow_at_its_first_event() {
-    let (project, wire) = (changed(), Wire::Messages);
+    let (project, wire) = (cart(), Wire::Messages);
     let server = Arc::new(Server::start(move |_| wire.reply(pass())));
     let front = TcpListener::bind("127.0.0.1:0").unwrap();
     wire.configure(&project, &format!("http://{}", front.local_addr().unwrap()), "");
@@ -69,7 +70,7 @@ fn one_request_goes_ahead_and_the_rest_follow_at_its_first_event() {
 
 #[test]
 fn when_the_first_request_fails_the_rest_go_together() {
-    let (project, wire) = (changed(), Wire::Messages);
+    let (project, wire) = (cart(), Wire::Messages);
     project.write("prism.toml", "lenses.security.timeout = 1\n");
     let server = wire.serve(&project, "", |_| silence());
     let review = start(&project, &THREE_LENSES);
@@ -114,7 +115,7 @@ fn a_rerun_pays_only_for_what_changed() {
 
 #[test]
 fn nonsense_is_not_kept() {
-    let project = changed();
+    let project = cart();
     let server = Wire::Chat.serve(&project, "", |_| chat(&"Nonsense".into()));
     for requests in [2, 4] {
         project.review(&ONE_LENS).exits(3);
@@ -124,7 +125,7 @@ fn nonsense_is_not_kept() {
 
 #[test]
 fn a_run_goes_on_after_ctrl_c() {
-    let (project, stalls) = (changed(), AtomicBool::new(true));
+    let (project, stalls) = (cart(), AtomicBool::new(true));
     let server = Wire::Chat.serve(&project, "concurrency = 1", move |request| {
         if request.lens() != "security" && stalls.swap(false, SeqCst) {
             silence();

@@ -6,7 +6,7 @@ use super::*;
 
 #[test]
 fn a_dry_run_shows_what_would_be_sent_and_sends_nothing() {
-    let project = changed();
+    let project = cart();
     let server = Wire::Chat.serve(&project, "", |_| chat(&pass()));
     let shown = project.prism(&["review", "--mode", "budget", "--dry-run"]);
     shown.exits(0).says("# Your lens: performance").says("3 requests").says("The cost is unknown");
@@ -36,7 +36,7 @@ fn a_dry_run_shows_what_would_be_sent_and_sends_nothing() {
 
 #[test]
 fn status_follows_a_run_until_it_is_killed() {
-    let project = changed();
+    let project = cart();
     project.prism(&["status"]).exits(0).says("no run yet");
     Wire::Chat.serve(&project, "", |request| match &*request.lens() {
         "performance" => silence(),
@@ -60,7 +60,7 @@ fn status_follows_a_run_until_it_is_killed() {
 
 #[test]
 fn a_state_folder_that_cannot_be_written_stops_no_run() {
-    let project = changed();
+    let project = cart();
     std::fs::write(project.home.join("state/runs"), "").unwrap();
     std::fs::write(project.home.join("cache/answers"), "").unwrap();
     Wire::Chat.serve(&project, "", |_| chat(&pass()));
@@ -70,7 +70,7 @@ fn a_state_folder_that_cannot_be_written_stops_no_run() {
 /// One test, because a first `doctor` compiles every lens, and two would do so side by side.
 #[test]
 fn doctor_asks_each_model_and_names_every_fault() {
-    let mut project = changed();
+    let mut project = cart();
     let server = Server::start(|request| match request.json["model"].as_str() {
         Some("good") => chat(&json!({"ok": true})),
         _ => Wire::Chat.error(404, "No such model"),

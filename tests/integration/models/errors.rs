@@ -20,7 +20,7 @@ fn once(wire: Wire, first: Response) -> impl Fn() -> Response {
 }
 
 fn a_passing_fault_is_retried_and_a_lasting_one_is_not(wire: Wire) {
-    let project = changed();
+    let project = cart();
     let limited = once(wire, wire.error(429, "Slow down").header("retry-after", "1"));
     let overloaded = once(wire, wire.error(529, "Overloaded"));
     let server = wire.serve(&project, "", move |request| match &*request.lens() {
@@ -43,7 +43,7 @@ fn a_passing_fault_is_retried_and_a_lasting_one_is_not(wire: Wire) {
 }
 
 fn an_empty_account_stops_the_run_at_once(wire: Wire) {
-    let project = changed();
+    let project = cart();
     let error = match wire {
         Wire::Messages => {
             json!({"error": {"message": "Top up", "details": {"error_code": "workspace_spend_limit_reached"}}})
@@ -65,7 +65,7 @@ fn an_empty_account_stops_the_run_at_once(wire: Wire) {
 }
 
 fn findings_stand_when_the_challenger_is_not_found(wire: Wire) {
-    let project = changed();
+    let project = cart();
     wire.serve(&project, "", move |request| match request.json["model"].as_str() {
         Some("reviewer") => wire.reply(objection()),
         _ => wire.error(404, "No such model"),
@@ -83,7 +83,7 @@ fn a_rejected_key_stops_the_run_and_is_never_shown() {
     let echo = format!("Incorrect key {KEY}");
     let in_stream = Wire::Chat.stream(&[json!({"error": {"code": 401, "message": echo}})]);
     for refusal in [Wire::Chat.error(401, &echo), in_stream] {
-        let mut project = changed();
+        let mut project = cart();
         project.set_env("MOCK_KEY", KEY);
         let settings = "key-variable = 'MOCK_KEY'\nconcurrency = 1";
         let server = Wire::Chat.serve(&project, settings, move |_| refusal.clone());
@@ -106,7 +106,7 @@ fn an_error_after_a_200_is_retried_like_any_other() {
         ),
         (Wire::Chat, json!({"error": {"code": 502, "message": "Upstream"}})),
     ] {
-        let (project, answer) = (changed(), once(wire, wire.stream(&[error])));
+        let (project, answer) = (cart(), once(wire, wire.stream(&[error])));
         let server = wire.serve(&project, "", move |_| answer());
         project.review(&ONE_LENS).decides("approve");
         assert_eq!(server.received().len(), 2);
@@ -115,7 +115,7 @@ fn an_error_after_a_200_is_retried_like_any_other() {
 
 #[test]
 fn a_lens_has_its_own_deadline() {
-    let project = changed();
+    let project = cart();
     project.write("prism.toml", "lenses.performance.timeout = 1\n");
     Wire::Chat.serve(&project, "", |request| match &*request.lens() {
         "performance" => silence(),

@@ -10,7 +10,7 @@ fn pending(project: &Project, run: &Run) -> Vec<(String, String)> {
 
 #[test]
 fn the_same_command_goes_on_through_tools_a_repair_and_the_challenge() {
-    let project = changed();
+    let project = cart();
     let review = || project.review(&[&ONE_LENS[..], &["--exchange", "asks"]].concat());
     let read = json!({"tool_calls": [{"name": "read", "arguments": {"path": "README.md"}}]});
     for (expected, answer) in [
@@ -38,7 +38,7 @@ fn the_same_command_goes_on_through_tools_a_repair_and_the_challenge() {
 
 #[test]
 fn answers_corroborate_each_other_only_if_declared_independent() {
-    let project = changed();
+    let project = cart();
     let args = [&THREE_LENSES[..], &["--exchange", "asks", "--no-challenge"]].concat();
     let requests = pending(&project, &project.review(&args));
     assert_eq!(requests.len(), 3);
@@ -54,7 +54,7 @@ fn answers_corroborate_each_other_only_if_declared_independent() {
 
 #[test]
 fn a_named_model_is_not_called() {
-    let project = changed();
+    let project = cart();
     let server = Wire::Chat.serve(&project, "", |_| chat(&pass()));
     let run = project.review(&[&ONE_LENS[..], &["--exchange", "asks"]].concat());
     assert!(pending(&project, &run)[0].1.contains("It is meant for mock/reviewer."));

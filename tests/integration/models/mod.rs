@@ -26,29 +26,22 @@ mod tools;
 mod wire;
 
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use self::wire::{Said, Wire};
 use crate::subjects::ONE_LENS;
 use crate::support::*;
+use crate::verdicts::{cart, on_sum};
 
 /// Security, performance and devils-advocate.
 const THREE_LENSES: [&str; 3] = ["--mode", "budget", "--no-archive"];
 /// Those, and simplicity, integration and blast-radius.
 const SIX_LENSES: [&str; 3] = ["--mode", "standard", "--no-archive"];
 
-/// A repository with one harmless new file.
-fn changed() -> Project {
-    let project = Project::new();
-    project.write("shop/cart.py", HARMLESS);
-    project
-}
-
-/// A major finding in [`changed`].
+/// A major finding in [`cart`].
 fn objection() -> Value {
-    block([finding("major", "logic", "shop/cart.py", "subtotal = sum(prices)")])
+    block([on_sum("major")])
 }
 
 fn is_repair(request: &Received) -> bool {
@@ -68,26 +61,10 @@ fn assert_failed(run: &Run, lens: &str, reason: &str) {
     );
 }
 
-/// Whether `happened` came true. The limit only keeps a broken test from hanging.
-fn eventually(happened: impl Fn() -> bool) -> bool {
-    let start = Instant::now();
-    while !happened() && start.elapsed() < Duration::from_secs(60) {
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    happened()
-}
-
 /// A review that goes on in the background.
 fn start(project: &Project, args: &[&str]) -> Child {
     let mut command = project.command(&[&["review"], args].concat());
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-}
-
-/// Presses Ctrl-C.
-fn interrupt(review: Child) -> Run {
-    use rustix::process::{Pid, Signal, kill_process};
-    kill_process(Pid::from_child(&review), Signal::INT).unwrap();
-    review.wait_with_output().unwrap().into()
 }
 
 /// The answer of a server that never answers.

@@ -72,7 +72,7 @@ fn tunnel(runtime: &Runtime, target: &str) -> (String, Arc<AtomicUsize>) {
 
 #[test]
 fn a_proxy_and_a_private_authority_work_together() {
-    let (mut project, runtime) = (changed(), Runtime::new().unwrap());
+    let (mut project, runtime) = (cart(), Runtime::new().unwrap());
     let server = Server::start(|_| chat(&pass()));
     let (address, authority) = behind_tls(&runtime, &server);
     let (proxy, tunnels) = tunnel(&runtime, &address);
@@ -99,7 +99,7 @@ fn a_proxy_and_a_private_authority_work_together() {
 
 #[test]
 fn plain_requests_go_through_the_proxy_too() {
-    let (mut project, proxy) = (changed(), Server::start(|_| chat(&pass())));
+    let (mut project, proxy) = (cart(), Server::start(|_| chat(&pass())));
     let server = Wire::Chat.serve(&project, "", |_| Response::new(400, "Not through the proxy"));
     project.set_env("http_proxy", &proxy.url);
     project.review(&ONE_LENS).decides("approve");
@@ -108,7 +108,7 @@ fn plain_requests_go_through_the_proxy_too() {
 
 #[test]
 fn code_does_not_follow_a_redirect() {
-    let (project, elsewhere) = (changed(), Server::start(|_| chat(&pass())));
+    let (project, elsewhere) = (cart(), Server::start(|_| chat(&pass())));
     let redirect = Response::new(307, "").header("location", &elsewhere.url);
     Wire::Chat.serve(&project, "", move |_| redirect.clone());
     assert_failed(project.review(&ONE_LENS).exits(3), "security", "answered 307");
@@ -117,7 +117,7 @@ fn code_does_not_follow_a_redirect() {
 
 #[test]
 fn a_server_that_hangs_up_is_tried_again_and_then_named() {
-    let (project, runtime) = (changed(), Runtime::new().unwrap());
+    let (project, runtime) = (cart(), Runtime::new().unwrap());
     let url = format!("http://{}", listen(&runtime, async |_| Ok((0, 0))));
     Wire::Chat.configure(&project, &url, "");
     let run = project.review(&ONE_LENS);

@@ -7,7 +7,7 @@ const KEY: &str = "made-up-for-this-test";
 
 /// What `model` is sent once its provider is moved to a mock.
 fn request_of(model: &str, wire: Wire, key_variable: &str) -> Received {
-    let (mut project, server) = (changed(), Server::start(move |_| wire.reply(pass())));
+    let (mut project, server) = (cart(), Server::start(move |_| wire.reply(pass())));
     let provider = model.split('/').next().unwrap();
     project
         .configure(&format!("model = '{model}'\nproviders.{provider}.base-url = '{}'", server.url));
@@ -91,7 +91,7 @@ fn each_preset_sends_its_key_and_the_fields_that_its_server_takes() {
 
 #[test]
 fn tiers_map_lenses_to_models_and_each_preset_has_its_address() {
-    let mut project = changed();
+    let mut project = cart();
     project.set_env("AWS_REGION", "eu-west-1");
     project.set_env("AZURE_OPENAI_ENDPOINT", "https://shop.example/");
     project.set_env("OLLAMA_HOST", "gpu.example");
@@ -127,7 +127,7 @@ fn tiers_map_lenses_to_models_and_each_preset_has_its_address() {
 
 #[test]
 fn a_key_in_the_environment_is_no_consent() {
-    let (mut project, server) = (changed(), Server::start(|_| chat(&pass())));
+    let (mut project, server) = (cart(), Server::start(|_| chat(&pass())));
     for provider in ["ANTHROPIC", "OPENAI", "PRISM"] {
         project.set_env(&format!("{provider}_API_KEY"), KEY);
         project.set_env(&format!("{provider}_BASE_URL"), &server.url);
@@ -142,7 +142,7 @@ fn a_key_in_the_environment_is_no_consent() {
 
 #[test]
 fn a_model_that_is_named_but_unusable_never_falls_back() {
-    let (mut project, server) = (changed(), Server::start(|_| chat(&pass())));
+    let (mut project, server) = (cart(), Server::start(|_| chat(&pass())));
     project.set_env("OPENAI_BASE_URL", &server.url);
     project.set_env("OPENAI_API_KEY", " ");
     project.configure("providers.own.base-url = 'models/v1'");

@@ -14,7 +14,7 @@ fn note(project: &Project, name: &str) -> String {
 
 #[test]
 fn each_request_gets_a_fresh_process_in_an_empty_folder() {
-    let project = changed();
+    let project = cart();
     let script = r#"echo "$1 $(grep -c 'subtotal = sum') [$(ls -A)] $PWD" >> "$2/log"; touch litter
                     echo '{"vote": "pass"}'"#;
     scripted(&project, script);
@@ -27,7 +27,7 @@ fn each_request_gets_a_fresh_process_in_an_empty_folder() {
 
 #[test]
 fn a_command_can_call_tools() {
-    let project = changed();
+    let project = cart();
     let script = r#"if grep -q '1 | # Shop'; then echo '{"vote": "pass"}'
                     else echo '{"tool_calls": [{"name": "read", "arguments": {"path": "README.md"}}]}'; fi"#;
     scripted(&project, script);
@@ -37,7 +37,7 @@ fn a_command_can_call_tools() {
 
 #[test]
 fn a_command_that_fails_is_quoted_whatever_it_answered() {
-    let project = changed();
+    let project = cart();
     scripted(&project, r#"echo 'Please log in' >&2; echo '{"vote": "pass"}'; exit 7"#);
     assert_failed(project.review(&ONE_LENS).exits(3), "security", "7: Please log in");
     project.configure("model = 'agent/big'\nproviders.agent.command = ['./no-such-agent']");
@@ -46,7 +46,7 @@ fn a_command_that_fails_is_quoted_whatever_it_answered() {
 
 #[test]
 fn ctrl_c_ends_all_that_a_command_started() {
-    let project = changed();
+    let project = cart();
     let pipe = project.outer.path().join("pipe");
     assert!(project.program("mkfifo").arg(&pipe).status().unwrap().success());
     scripted(&project, r#"(sleep 30; echo survived) > "$2/pipe" & wait"#);

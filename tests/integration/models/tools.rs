@@ -99,7 +99,7 @@ fn calls_are_told_apart_where_a_server_numbers_them_all_alike_or_not_at_all() {
 
 #[test]
 fn a_small_server_is_sent_nothing_that_it_was_said_to_lack() {
-    let project = changed();
+    let project = cart();
     let settings = "tools = false\nschema = 'off'\ncontext-tokens = 4096\nheaders = { x-team = 'shop' }\n\
                     body = { seed = 7, stream_options = { extra = true } }\n";
     let server = Wire::Chat.serve(&project, settings, |_| chat(&pass()));

@@ -53,9 +53,7 @@ fn interrupt_and_resume(
     let child =
         project.command(&args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     is_reached.recv_timeout(Duration::from_secs(300)).expect("the role is asked");
-    let signal = format!("kill -INT {}", child.id());
-    assert!(project.program("sh").args(["-c", &signal]).status().unwrap().success());
-    let stopped = Run::from(child.wait_with_output().unwrap());
+    let stopped = interrupt(child);
     drop(release);
     stopped.exits(3).says("interrupted");
     assert_eq!(tree(&project), before);

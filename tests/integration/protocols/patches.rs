@@ -27,17 +27,13 @@ fn propose(
     })
 }
 
-fn token() -> String {
-    format!("ghp_{}", "q7Xw2Lp9Zr4T".repeat(3))
-}
-
 #[test]
 fn forbidden_edits_are_refused_and_the_sound_one_is_kept() {
     let mut project = Project::new();
     symlink("shop", project.root.join("alias")).unwrap();
     project.write(".gitignore", ".env\n").write(".env", "A=1\n").write("AGENTS.md", "Be kind.\n");
     project
-        .write("shop/keys.py", format!("TOKEN = '{}'\n", token()))
+        .write("shop/keys.py", format!("TOKEN = '{}'\n", github_token('a')))
         .write("shop/a.json", "{\"a\": 1}\n");
     project.write("shop/key.pem", private_key()).write("vendor/lib.py", "a = 1\n").commit();
     let cases = [
@@ -61,7 +57,7 @@ fn forbidden_edits_are_refused_and_the_sound_one_is_kept() {
         (edit(PATH, "first = prices[0]", "first = 0"), "overlap"),
         (edit(PATH, "", "a = 1\n"), "the file exists"),
         (edit("shop/keys.py", "TOKEN", "KEY"), "placeholder"),
-        (edit(PATH, "prices[2]", &format!("'{}'", token())), "would add a secret"),
+        (edit(PATH, "prices[2]", &format!("'{}'", github_token('a'))), "would add a secret"),
     ];
     let edits = [mend()].into_iter().chain(cases.iter().map(|(edit, _)| edit.clone()));
     let answer =
@@ -107,7 +103,10 @@ fn encodings_line_ends_and_modes_survive_git_apply_and_write() {
             ("latin1.py", text.chars().map(|c| c as u8).collect()),
             ("no end.py", body.as_bytes().to_vec()),
             ("\"qu\té\".py", text.into_bytes()),
-            ("secret.py", format!("TOKEN = '{}'\nother = 0\n{body}\n", token()).into_bytes()),
+            (
+                "secret.py",
+                format!("TOKEN = '{}'\nother = 0\n{body}\n", github_token('a')).into_bytes(),
+            ),
         ]
     };
     let (old, new) = ("limit = 1", "limit = 2\nfloor = 0");
@@ -134,8 +133,13 @@ fn encodings_line_ends_and_modes_survive_git_apply_and_write() {
             project.root.join("crlf.py").metadata().unwrap().permissions().mode() & 0o100,
             0
         );
-        assert!(run.stdout.contains("⟦secret:github-token⟧") && !run.stdout.contains(&token()));
-        assert!(server.received().iter().all(|request| !request.text().contains(&token())));
+        assert!(
+            run.stdout.contains("⟦secret:github-token⟧")
+                && !run.stdout.contains(&github_token('a'))
+        );
+        assert!(
+            server.received().iter().all(|request| !request.text().contains(&github_token('a')))
+        );
     }
 }
 

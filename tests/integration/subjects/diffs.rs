@@ -6,11 +6,11 @@ const HEADER: &str = "diff --git a/a.py b/a.py\nindex 1111111..2222222 100644\n"
 const HUNK: &str = "--- a/a.py\n+++ b/a.py\n@@ -7,4 +7,4 @@\n x = 1\n \n-y = 2\n+y = 3\n z = 4\n";
 
 fn listed(project: &Project, diff: impl AsRef<[u8]>) -> String {
-    listing(project, &["--diff", &beside(project, "change.diff", diff)])
+    listing(project, &["--diff", &project.beside("change.diff", diff)])
 }
 
 fn checked(project: &Project, diff: impl AsRef<[u8]>) -> Run {
-    check(project, &["--diff", &beside(project, "change.diff", diff)])
+    check(project, &["--diff", &project.beside("change.diff", diff)])
 }
 
 #[test]

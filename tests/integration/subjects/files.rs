@@ -79,7 +79,7 @@ fn text_that_is_too_large_makes_the_review_incomplete() {
 fn nothing_outside_the_repository_is_read_through_a_link_or_a_cited_path() {
     let mut project = Project::new();
     let private = "kept_outside = True";
-    symlink(beside(&project, "private.py", private), project.root.join("link.py")).unwrap();
+    symlink(project.beside("private.py", private), project.root.join("link.py")).unwrap();
     symlink(project.outer.path(), project.root.join("up")).unwrap();
     project.write("a.py", HARMLESS);
     let paths = ["link.py", "up/private.py", "../private.py"];

@@ -15,7 +15,7 @@ fn odd_names_are_reviewed_under_the_right_path() {
     }
     assert_eq!(reviewed(&check(&project, &[])), ODD_NAMES);
     project.commit();
-    let diff = beside(&project, "odd.diff", project.git(&["show"]));
+    let diff = project.beside("odd.diff", project.git(&["show"]));
     for args in [&["--commit", "HEAD"][..], &["--diff", &diff], &[&["--"], &ODD_NAMES[..]].concat()]
     {
         assert_eq!(reviewed(&check(&project, args)), ODD_NAMES, "{args:?}");
@@ -28,7 +28,7 @@ fn a_rename_between_odd_names_is_a_rename() {
     project.write("café \"1\".py", numbered(3)).commit();
     project.git(&["mv", "--", "café \"1\".py", "-tab\t2.py"]);
     project.write("-tab\t2.py", numbered(4)).commit();
-    let diff = beside(&project, "rename.diff", project.git(&["show"]));
+    let diff = project.beside("rename.diff", project.git(&["show"]));
     for args in [["--commit", "HEAD"], ["--diff", &diff]] {
         assert_eq!(
             listing(&project, &args),
@@ -51,7 +51,7 @@ fn gits_settings_and_attributes_change_nothing() {
     for (key, value) in [("diff.renames", "false"), ("diff.noprefix", "true")] {
         project.git(&["config", key, value]);
     }
-    let diff = beside(&project, "bare.diff", project.git(&["show"]));
+    let diff = project.beside("bare.diff", project.git(&["show"]));
     for (key, value) in [("diff.external", "false"), ("color.ui", "always")] {
         project.git(&["config", key, value]);
     }
@@ -102,7 +102,7 @@ fn a_submodule_and_a_change_of_mode_are_skipped_with_a_reason() {
     assert_eq!((reviewed(&run), skipped(&run)), (vec!["a.py"], vec!["library: submodule".into()]));
 
     project.commit();
-    let diff = beside(&project, "modes.diff", project.git(&["show"]));
+    let diff = project.beside("modes.diff", project.git(&["show"]));
     for args in [["--commit", "HEAD"], ["--diff", &diff]] {
         assert_eq!(
             skipped(check(&project, &args).exits(0).decides("approve")),

@@ -51,13 +51,6 @@ fn skipped(run: &Run) -> Vec<String> {
     files.iter().map(|file| word(&file["path"]) + ": " + &word(&file["reason"])).collect()
 }
 
-/// Writes a file beside the repository, and returns its path.
-fn beside(project: &Project, name: &str, content: impl AsRef<[u8]>) -> String {
-    let path = project.outer.path().join(name);
-    std::fs::write(&path, content).unwrap();
-    path.display().to_string()
-}
-
 /// As Windows PowerShell saves text.
 pub fn utf16(text: &str) -> Vec<u8> {
     let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));

@@ -6,11 +6,6 @@ use serde_json::json;
 
 use super::*;
 
-/// Looks like a GitHub token, and is different for each `seed`.
-fn token(seed: char) -> String {
-    format!("gh{}_{seed}{}", 'p', "q7Xw2Lp9Zr4T".repeat(3))
-}
-
 /// Everything that is written below `folder`, links aside.
 fn written_below(folder: &Path) -> String {
     let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
@@ -24,8 +19,8 @@ fn written_below(folder: &Path) -> String {
 #[test]
 fn no_request_report_or_cache_holds_a_secret() {
     let mut project = Project::new();
-    project.write("settings.py", format!("TOKEN = '{}'\n", token('A'))).commit();
-    project.write("deploy.py", format!("TOKEN = '{}'\n", token('B')));
+    project.write("settings.py", format!("TOKEN = '{}'\n", github_token('A'))).commit();
+    project.write("deploy.py", format!("TOKEN = '{}'\n", github_token('B')));
     project.write("server.pem", utf16(&private_key()));
     let server = project.script(|request| match request.text().contains("<<<BEGIN result") {
         true => pass(),
@@ -47,8 +42,8 @@ fn no_request_report_or_cache_holds_a_secret() {
 #[test]
 fn one_secret_in_place_of_another_is_a_change() {
     let project = Project::new();
-    project.write("deploy.py", format!("TOKEN = '{}'\n", token('A'))).commit();
-    project.write("deploy.py", format!("TOKEN = '{}'\n", token('B')));
+    project.write("deploy.py", format!("TOKEN = '{}'\n", github_token('A'))).commit();
+    project.write("deploy.py", format!("TOKEN = '{}'\n", github_token('B')));
     let line = "1 | TOKEN = '⟦secret:github-token⟧'\n";
     assert_eq!(listing(&project, &[]), format!("=== deploy.py (changed)\n- {line}+ {line}"));
 }

@@ -87,7 +87,7 @@ fn standard_input_is_a_document() {
 fn a_subject_that_cannot_be_read_is_refused_with_a_remedy() {
     let project = Project::new();
     assert!(project.program("mkfifo").arg("pipe").status().unwrap().success());
-    let outside = beside(&project, "outside.py", HARMLESS);
+    let outside = project.beside("outside.py", HARMLESS);
     for (args, cause, remedy) in [
         (&["--commit", "nope"][..], "`nope` is not a commit", "git fetch"),
         (&["--base", "@{upstream}"], "is not a commit", "git fetch"),

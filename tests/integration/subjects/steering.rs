@@ -14,7 +14,7 @@ fn the_users_own_edits_apply_but_a_submitted_change_gets_the_bases_version() {
     assert_eq!(skipped(check(&project, &[]).exits(0)), ["server.pem: ignored by configuration"]);
 
     project.commit();
-    let diff = beside(&project, "change.diff", project.git(&["show"]));
+    let diff = project.beside("change.diff", project.git(&["show"]));
     for args in [["--commit", "HEAD"], ["--base", "main"], ["--diff", &diff]] {
         check(&project, &args).exits(1).decides("reject").says(NOTE);
     }

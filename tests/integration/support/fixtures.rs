@@ -1,4 +1,7 @@
-//! Subjects that many tests review.
+//! Subjects that many tests review, and made-up secrets.
+
+use ssh_key::PrivateKey;
+use ssh_key::private::Ed25519Keypair;
 
 /// Code in which no pre-check finds anything.
 pub const HARMLESS: &str = "def total(prices):\n    subtotal = sum(prices)\n    return subtotal\n";
@@ -32,4 +35,14 @@ pub fn private_key() -> String {
         "-----BEGIN {label}-----\n{}-----END {label}-----\n",
         (0..12).map(row).collect::<String>()
     )
+}
+
+/// Looks like a GitHub token, and is different for each `seed`.
+pub fn github_token(seed: char) -> String {
+    format!("gh{}_{seed}{}", 'p', "q7Xw2Lp9Zr4T".repeat(3))
+}
+
+/// A signing key that is the same for the same `seed`.
+pub fn ssh_key(seed: u8) -> PrivateKey {
+    Ed25519Keypair::from_seed(&[seed; 32]).into()
 }

@@ -5,9 +5,11 @@ mod fixtures;
 mod model;
 mod project;
 mod server;
+mod waiting;
 
 pub use agent::*;
 pub use fixtures::*;
 pub use model::*;
 pub use project::*;
 pub use server::*;
+pub use waiting::*;

@@ -46,6 +46,12 @@ pub fn finding(severity: &str, class: &str, path: &str, quote: &str) -> Value {
            "title": format!("A {severity} {class} defect"), "detail": "It goes wrong.", "fix": "Mend it."})
 }
 
+/// `value` with these fields set.
+pub fn with(mut value: Value, fields: Value) -> Value {
+    value.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    value
+}
+
 /// A defender's answer that refutes nothing.
 pub fn upheld() -> Value {
     json!({"rulings": []})

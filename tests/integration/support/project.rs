@@ -46,6 +46,13 @@ impl Project {
         self
     }
 
+    /// Writes a file beside the repository, and returns its path.
+    pub fn beside(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        let file = self.root.with_file_name(name);
+        fs::write(&file, content).unwrap();
+        file.to_str().unwrap().to_owned()
+    }
+
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.root.join(path)).unwrap()
     }

@@ -28,12 +28,6 @@ pub fn on_sum(severity: &str) -> Value {
     finding(severity, "logic", CART, SUM)
 }
 
-/// `value` with these fields set.
-pub fn with(mut value: Value, fields: Value) -> Value {
-    value.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-    value
-}
-
 pub fn voting(vote: &str, findings: impl IntoIterator<Item = Value>) -> Value {
     json!({"vote": vote, "findings": Vec::from_iter(findings)})
 }

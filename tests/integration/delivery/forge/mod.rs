@@ -118,14 +118,13 @@ impl Forge {
 
     /// `prism publish` of a report to this server, which stands where a self-hosted forge would.
     pub fn publish(&self, project: &Project, report: &Value, flags: &[&str]) -> Run {
-        let file = project.outer.path().join("report.json");
-        std::fs::write(&file, report.to_string()).unwrap();
+        let file = project.beside("report.json", report.to_string());
         let (name, version, variable) = match self.kind {
             Kind::GitHub => ("github", 3, "GITHUB_TOKEN"),
             Kind::GitLab => ("gitlab", 4, "GITLAB_TOKEN"),
         };
         let api = format!("{}/api/v{version}", self.server.url);
-        let args = ["publish", name, file.to_str().unwrap(), "--api-url", &api];
+        let args = ["publish", name, &file, "--api-url", &api];
         let mut command = project
             .command(&[&args[..], &["--repo", "acme/shop", "--number", "7"], flags].concat());
         command.env(variable, TOKEN).output().unwrap().into()
