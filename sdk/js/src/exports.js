@@ -20,6 +20,10 @@ export function reviewerOf({ check, prompt }, role) {
   if (typeof check !== "function") {
     throw new TypeError("the lens must `export function check(review)`");
   }
+  // The engine's own `fetch` would end in a trap that says nothing.
+  globalThis.fetch = async () => {
+    throw new TypeError("fetch failed: a lens has no network");
+  };
   return {
     /**
      * @param {HostSubject} subject

@@ -6,6 +6,9 @@ import * as example from "./example.js";
 
 /** @import { Assignment, Review, Subject } from "prism-lens" */
 
+// The SDK replaces `fetch` later. The sandbox must hold against the real one.
+const engineFetch = fetch;
+
 const echo = new Rule({
   id: "no-timeout",
   severity: "minor",
@@ -67,10 +70,13 @@ export async function check(review) {
     case "world":
       return world();
     case "socket":
-      await fetch(`http://127.0.0.1:${setting("port")}/`);
+      await engineFetch(`http://127.0.0.1:${setting("port")}/`);
       return;
     case "file-url":
-      log(await (await fetch(`file://${setting("canary")}`)).text());
+      log(await (await engineFetch(`file://${setting("canary")}`)).text());
+      return;
+    case "fetch":
+      await fetch(`http://127.0.0.1:${setting("port")}/`);
       return;
     case "fail":
       throw new RangeError("the lens's own words");
