@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Code, Problem};
-use crate::domain::{Basis, Provenance, RepoPath, Report, Topic, Verdict, count};
+use crate::domain::{Basis, Provenance, RepoPath, Report, Verdict, count};
 use crate::files;
 use crate::subject::sent::{Content, Sent};
 
@@ -21,7 +21,7 @@ const UNNAMED_DOCUMENT: &str = "document.md";
 pub(super) struct Submission {
     pub subject: Sent,
     /// The name to remember this work by. Without one, the archive is neither read nor written.
-    pub topic: Option<Topic>,
+    pub topic: Option<String>,
     /// What the change is for.
     #[schemars(length(max = LONGEST_INTENT))]
     pub intent: Option<String>,
@@ -90,7 +90,9 @@ impl Submission {
                 only(Sent::Files(BTreeMap::from([file])))
             }
         };
-        submission.topic = submission.topic.or(given.topic.map(Topic::from));
+        // An unset variable gives an empty topic, under which unrelated subjects would meet.
+        let mut topics = submission.topic.into_iter().chain(given.topic);
+        submission.topic = topics.find(|topic| !topic.trim().is_empty());
         submission.intent = submission.intent.or(given.intent);
         match &submission.intent {
             Some(intent) if intent.chars().count() > LONGEST_INTENT => {

@@ -1,6 +1,5 @@
 //! The other end: has a server review a subject.
 
-use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, RETRY_AFTER};
@@ -40,7 +39,7 @@ impl Client {
             return Err(Error::input("--server takes an address without a login or a query")
                 .help(format!("put the token in {TOKEN_VARIABLE}")));
         }
-        if url.scheme() == "http" && !is_loopback(&url) {
+        if url.scheme() == "http" && !net::is_loopback(&url) {
             return Err(Error::input(format!("{} is not an HTTPS address", net::origin(&url)))
                 .help("code and tokens are sent without TLS only to localhost"));
         }
@@ -68,8 +67,11 @@ impl Client {
         intent: Option<&str>,
     ) -> Result<Report> {
         let (files, started) = (subject.paths(), Instant::now());
-        let submission =
-            Submission { subject, topic: Some(topic), intent: intent.map(Sent::masked) };
+        let submission = Submission {
+            subject,
+            topic: Some(topic.to_string()),
+            intent: intent.map(Sent::masked),
+        };
         let body = serde_json::to_vec(&submission).expect("a submission is plain data");
         let mut backoff = Duration::ZERO;
         loop {
@@ -110,6 +112,11 @@ impl Client {
         let message = format!("{place} answered {}{why}", status.as_u16());
         let error = match status.as_u16() {
             408 | 429 | 500.. => Error::aborted(message),
+            404 => {
+                return Err(
+                    Error::input(message).help("--server takes the address without /v1/judge")
+                );
+            }
             _ => Error::input(message),
         };
         Err(Error { help: help.map(|help| one_line(&help, 600)), ..error })
@@ -120,9 +127,4 @@ fn wait_asked_for(response: &Response) -> Option<Duration> {
     let is_busy = response.status() == StatusCode::TOO_MANY_REQUESTS;
     let seconds = response.headers().get(RETRY_AFTER).filter(|_| is_busy)?;
     Some(Duration::from_secs(seconds.to_str().ok()?.parse::<u32>().ok()?.into()))
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.to_canonical().is_loopback())
 }

@@ -8,7 +8,7 @@ use tokio::runtime::Handle;
 use super::api::Submission;
 use super::rubrics::Rubric;
 use super::{Problem, Server, Spending, Token};
-use crate::domain::{Limitation, Report, Topic};
+use crate::domain::{Limitation, Report, Topic, one_line};
 use crate::error::{Error, Result};
 use crate::home::Home;
 use crate::job::{Job, Parts};
@@ -34,19 +34,23 @@ impl Server {
         };
         let rubric = (self.rubrics.current(&token.rubric))
             .map_err(unavailable(format!("the server cannot use the rubric `{}`", token.rubric)))?;
-        let plan = Plan { intent, ..Plan::default() };
+        let (plan, topic) = (Plan { intent, ..Plan::default() }, topic.map(Topic::from));
         let report = (self.job(&home, token, &rubric, raw, plan, topic))
             .and_then(|job| self.run(&home, token, &job))
             .map_err(unavailable(format!("the server cannot review for `{}`", token.name)))?;
         let took = started.elapsed();
         self.metrics.reviewed(&report, took);
+        // A spent key or a model that is down is the operator's to mend.
+        let failed = report.lenses.iter().find(|lens| lens.status.failed());
+        let cause = failed.map(|lens| format!("; {}: {}", lens.name, one_line(&lens.reason, 300)));
         (self.log)(&format!(
-            "{}: {} ({}) for {} in {:.1} s",
+            "{}: {} ({}) for {} in {:.1} s{}",
             token.name,
             report.verdict,
             report.basis,
             report.topic,
-            took.as_secs_f64()
+            took.as_secs_f64(),
+            cause.unwrap_or_default()
         ));
         home.audit.lapse().into_iter().for_each(|lapse| (self.log)(&lapse.message));
         Ok(report)
@@ -63,16 +67,10 @@ impl Server {
     ) -> Result<Job> {
         let (data, spending) =
             (self.folder.data_of(&token.name), Spending::of(&self.folder, token));
+        spending.check(rubric)?;
         let mut config = rubric.session.config.clone();
         // Unrelated subjects under one name would inherit each other's findings.
         config.archive &= topic.is_some();
-        let unpriced = config.models().find(|model| !config.prices.contains_key(model));
-        if let Some(model) = unpriced.filter(|_| token.budget().max_cost.is_some()) {
-            return Err(Error::input(format!("its `max-cost` needs the price of {model}"))
-                .help(format!("set `input` and `output` under [prices.\"{model}\"]")));
-        }
-        // So that the operator hears of a damaged record, and not only the client.
-        spending.so_far()?;
         let parts = Parts {
             raw,
             config,

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::folder::{self, Folder};
+use crate::archive::dismissals;
 use crate::catalog::{Catalog, house};
 use crate::config::{Layers, Overrides, REPOSITORY_FILE};
 use crate::error::{Error, Result};
@@ -122,11 +123,14 @@ impl Rubrics {
         Ok(Source { steering, settings: files::read_optional(&self.home.config_file())? })
     }
 
+    /// Also fails for what would otherwise stop each review only once it had begun.
     fn open(&self, steering: &Steering) -> Result<Session> {
         let home = &self.home;
         let config = Layers::read(home, steering)?.overridden(&Overrides::default())?.config()?;
         let session =
             Session::new(home, config, Catalog::open(home, steering)?, Wiring::default())?;
+        home.policy.admit_catalog(&session.catalog)?;
+        dismissals::read(steering, &mut Vec::new())?;
         if self.has_model && session.gateway.is_none() {
             return Err(Error::input("the server was started with a model, and none is named now")
                 .help("name it again, or restart the server to go on without one"));

@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::rubrics::Rubric;
 use super::{Folder, Token};
 use crate::domain::{Usage, today, words};
 use crate::error::{Error, Result};
@@ -104,6 +105,19 @@ impl Spending {
     /// In the budget's current period.
     pub fn so_far(&self) -> Result<Amount> {
         Ok(self.read()?.spent(self.budget.per))
+    }
+
+    /// Fails unless what reviews under `rubric` spend can be counted.
+    pub fn check(&self, rubric: &Rubric) -> Result<()> {
+        let (config, token) = (&rubric.session.config, &self.token);
+        let unpriced = config.models().find(|model| !config.prices.contains_key(model));
+        match unpriced.filter(|_| self.budget.max_cost.is_some()) {
+            Some(model) => Err(Error::input(format!(
+                "the `max-cost` of the token `{token}` needs the price of {model}"
+            ))
+            .help(format!("set `input` and `output` under [prices.\"{model}\"] in config.toml"))),
+            None => self.read().map(drop),
+        }
     }
 
     fn file(&self) -> PathBuf {

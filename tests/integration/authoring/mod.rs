@@ -21,9 +21,4 @@ impl Project {
     fn house(&self, rest: &str) -> &Project {
         self.write(".prism/lenses/house.toml", format!("{HEAD}{rest}"))
     }
-
-    /// prism, in a folder of the project.
-    fn prism_in(&self, folder: &str, args: &[&str]) -> Run {
-        self.command(args).current_dir(self.root.join(folder)).output().unwrap().into()
-    }
 }

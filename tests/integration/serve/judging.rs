@@ -61,6 +61,17 @@ fn a_model_that_fails_closes_the_gate() {
     site.project.script(|_| json!("I would rather not."));
     let (token, server) = (site.token(&["ci"]), site.start(&[]));
     assert_eq!(server.diff(&token, "/v1/gate", &harmless()).decides("incomplete")["allow"], false);
+    server.await_log(" s; correctness: ");
+}
+
+#[test]
+fn an_empty_topic_is_no_topic() {
+    let site = Site::new();
+    let (token, server) = (site.token(&["ci"]), site.start(&[]));
+    server.diff(&token, "/v1/judge?topic=", &leaked_key()).decides("reject");
+    let next = json!({"subject": {"diff": harmless()}, "topic": " "});
+    assert_eq!(server.json(&token, "/v1/judge", &next).decides("approve")["topic"], "unnamed");
+    assert!(!site.folder.join("data/ci/analysis").exists());
 }
 
 #[test]

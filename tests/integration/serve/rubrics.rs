@@ -90,3 +90,31 @@ fn a_server_that_had_a_model_never_falls_back_to_the_pre_checks() {
     site.project.configure("require-model = true\n");
     site.project.prism(&["serve", "--listen", "127.0.0.1:0"]).exits(2).says("a model is required");
 }
+
+#[test]
+fn check_finds_what_would_stop_a_review_only_once_it_had_begun() {
+    let mut site = Site::new();
+    site.project.script(|_| pass());
+    site.token(&["ci"]);
+    let check = |flags: &[&str]| site.project.prism(&[&["serve", "check"], flags].concat());
+    check(&[]).exits(0);
+    site.project.write("policy.toml", "format = 1\n[required-lenses.money]\n");
+    check(&["--policy", "policy.toml"]).exits(1).says("without the lens `money`");
+
+    site.token(&["paid", "--max-cost", "5"]);
+    site.write("data/ci/spending.json", "{");
+    check(&[]).exits(1).says("`paid` needs the price").says("ci/spending.json");
+    site.write("rubrics/default/.prism/dismissals/next.json", r#"{"format": 2}"#);
+    check(&[]).exits(1).says("upgrade prism");
+}
+
+#[test]
+fn a_finding_is_dismissed_in_the_rubric_from_the_token_s_archive() {
+    let site = Site::new();
+    let (token, server) = (site.token(&["ci"]), site.start(&[]));
+    let judge = || server.diff(&token, "/v1/judge?topic=keys", &leaked_key());
+    let id = judge().decides("reject")["findings"][0]["id"].as_str().unwrap().to_owned();
+    let dismiss = ["dismiss", &id, "--reason", "a sample", "--state", "../../data/ci"];
+    site.project.prism_in(site.folder.join("rubrics/default").to_str().unwrap(), &dismiss).exits(0);
+    assert_eq!(judge().decides("approve")["findings"][0]["state"], "dismissed");
+}

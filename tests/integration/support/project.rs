@@ -103,6 +103,11 @@ impl Project {
         self.command(args).output().unwrap().into()
     }
 
+    /// prism, in a folder of the project.
+    pub fn prism_in(&self, folder: &str, args: &[&str]) -> Run {
+        self.command(args).current_dir(self.root.join(folder)).output().unwrap().into()
+    }
+
     pub fn prism_with_input(&self, args: &[&str], input: impl AsRef<[u8]>) -> Run {
         let mut command = self.command(args);
         let mut child = command

@@ -3,6 +3,7 @@
 pub mod remote;
 mod token;
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,7 +13,7 @@ use clap::value_parser;
 use super::{Exit, output, running};
 use crate::error::{Error, Result};
 use crate::home::Home;
-use crate::serve::{Folder, Limits, Listener, Rubrics, Server, Tls, Token};
+use crate::serve::{Folder, Limits, Listener, Rubrics, Server, Spending, Tls, Token};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -28,7 +29,7 @@ pub struct Args {
     #[arg(long, global = true, value_name = "DIR")]
     dir: Option<PathBuf>,
     /// The address and port; any but loopback needs TLS or --plain-http
-    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8417")]
+    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:8417", value_parser = address)]
     listen: SocketAddr,
     /// Speak HTTPS, with this PEM certificate and its chain
     #[arg(long, value_name = "FILE", requires = "tls_key")]
@@ -41,6 +42,10 @@ pub struct Args {
     plain_http: bool,
     #[command(flatten)]
     limits: LimitFlags,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    text.parse().map_err(|_| "write an IP address and a port, such as 127.0.0.1:8417")
 }
 
 #[derive(clap::Args)]
@@ -96,23 +101,30 @@ fn check(home: &Home, folder: &Folder) -> Result<Exit> {
 
 /// Whatever would get some request a 503.
 fn faults(rubrics: &Rubrics, folder: &Folder) -> Result<Vec<Error>> {
-    let mut names = rubrics.names()?;
-    let mut faults = Vec::new();
+    let (mut tokens, mut faults) = (Vec::new(), Vec::new());
     for name in Token::names(folder)? {
         match Token::named(folder, &name) {
-            Ok(token) if token.is_revoked() || names.contains(&token.rubric) => {}
-            Ok(token) => names.push(token.rubric),
+            Ok(token) if token.is_revoked() => {}
+            Ok(token) => tokens.push(token),
             Err(error) => faults.push(error),
         }
     }
+    let mut names = BTreeSet::from_iter(rubrics.names()?);
+    names.extend(tokens.iter().map(|token| token.rubric.clone()));
     if names.is_empty() && faults.is_empty() {
         let error = Error::input(format!("{} has no rubric or token yet", folder.root.display()));
         faults.push(error.help("make the first of each with `prism serve token add NAME`"));
     }
-    faults.extend(names.iter().filter_map(|name| {
-        let error = rubrics.current(name).err()?;
-        Some(Error { message: format!("the rubric `{name}`: {error}"), ..error })
-    }));
+    for name in names {
+        let own = tokens.iter().filter(|token| token.rubric == name);
+        match rubrics.current(&name) {
+            Ok(rubric) => faults
+                .extend(own.filter_map(|token| Spending::of(folder, token).check(&rubric).err())),
+            Err(error) => {
+                faults.push(Error { message: format!("the rubric `{name}`: {error}"), ..error })
+            }
+        }
+    }
     Ok(faults)
 }
 
