@@ -13,6 +13,9 @@ use crate::job::{Job, Order};
 use crate::subject::{Selection, Workspace};
 
 #[derive(clap::Args)]
+#[command(mut_arg("model", |flag| flag.help("Also ask this model, which is sent every file")))]
+#[command(mut_arg("require_model", |flag| flag.help("Also ask the configured model, which is sent every file")))]
+#[command(mut_arg("no_model", |flag| flag.hide(true)))]
 pub struct Args {
     /// Files or folders [default: the whole repository]
     #[arg(value_name = "PATH")]

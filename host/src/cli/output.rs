@@ -7,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 
 use crate::domain::words;
 use crate::error::{Error, ErrorKind, Result};
+use crate::files;
 use crate::report::inert;
 
 words!(
@@ -66,6 +67,17 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
     folder
         .and_then(|()| std::fs::write(path, plain))
         .map_err(|cause| Error::file("write", path, cause))
+}
+
+/// Writes a lens, or several, to a file that the user named. Only a plain file is replaced in one
+/// step, since that would put a file in the place of a link, a pipe or a device.
+pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    let written = match path.symlink_metadata() {
+        _ if path == "-" => return Err(Error::input("--output takes a file here, not `-`")),
+        Ok(found) if !found.is_file() => std::fs::write(path, bytes),
+        _ => files::replace_durably(path, bytes),
+    };
+    written.map_err(|cause| Error::file("write", path, cause))
 }
 
 fn remark(colour: AnsiColor, label: &str, text: &str) {

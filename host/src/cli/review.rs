@@ -1,6 +1,6 @@
 //! `prism review`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::flags::{LensFlags, ModelFlags, SubjectFlags};
 use super::serve::remote::{self, Errand};
@@ -80,6 +80,10 @@ pub struct OutputFlags {
 }
 
 impl OutputFlags {
+    fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|file| *file != "-")
+    }
+
     fn format(&self) -> Format {
         self.format.or_else(|| Format::of_file(self.output.as_ref()?)).unwrap_or(Format::Terminal)
     }
@@ -90,7 +94,7 @@ impl OutputFlags {
 
     pub fn show(&self, report: &Report) -> Result<()> {
         let text = self.text(report);
-        let Some(file) = &self.output else { return output::styled(&text) };
+        let Some(file) = self.file() else { return output::styled(&text) };
         // A report that cannot be written is printed, so that it is not lost.
         output::write(file, &text).or_else(|error| output::styled(&text).and(Err(error)))?;
         output::note(&format!(
@@ -104,13 +108,17 @@ impl OutputFlags {
 }
 
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
+    review(home, &args).map_err(|error| args.subject.explain(error))
+}
+
+fn review(home: &Home, args: &Args) -> Result<Exit> {
     if args.advisory {
         home.policy.admit_advisory()?;
     }
     if args.dry_run && !matches!(args.shown.format(), Format::Terminal | Format::Json) {
         return Err(Error::input("--dry-run prints as terminal or json"));
     }
-    args.signing.check(args.shown.format() == Format::Json)?;
+    args.signing.check(args.shown.format() == Format::Json && args.shown.file().is_some())?;
     let (workspace, selection) = args.subject.select()?;
     if args.write && matches!(selection, Selection::Document(_)) {
         return Err(Error::input("--write needs a file, not standard input"));
@@ -122,24 +130,25 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     overrides.set("--governance", "governance", args.governance.then_some(true));
     overrides.set("--no-archive", "archive", args.no_archive.then_some(false));
     let plan = args.lenses.plan(&mut overrides);
+    let topic = args.topic.as_deref().filter(|topic| !topic.trim().is_empty()).map(Topic::new);
     if let Some(address) = &args.remote.server {
         let errand = Errand {
             workspace,
             selection,
-            topic: args.topic.as_deref(),
+            topic,
             intent: plan.intent,
-            output: args.shown.output.as_deref(),
+            output: args.shown.file(),
             require_model: args.models.names_a_model(),
             fail_on: args.fail_on,
         };
         let report = remote::review(home, address, errand)
             .inspect_err(|error| args.notify.send(home, Err(error.clone())))?;
-        args.shown.show(&report)?;
+        args.show(&report)?;
         args.notify.send(home, Ok(&report));
         return Ok(exit(&report, args.advisory));
     }
     let mut course = None;
-    let review = async |progress| {
+    let work = async |progress| {
         let outputs = [&args.shown.output, &args.models.exchange, &args.patch];
         let order = Order {
             workspace,
@@ -147,7 +156,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
             config_from: args.subject.config_from(),
             overrides,
             plan,
-            topic: args.topic.as_deref().filter(|topic| !topic.is_empty()).map(Topic::new),
+            topic,
             wiring: Wiring { dry_run: args.dry_run, ..args.models.wiring(home, progress) },
             state: args.models.state.clone(),
             outputs: outputs.into_iter().flatten().cloned().collect(),
@@ -165,7 +174,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         Outcome::Rehearsed(_) => "dry run".into(),
         Outcome::Reviewed(reviewed) => reviewed.1.verdict().to_string(),
     };
-    let ended = running::run(home, &title, review, in_words).inspect_err(|error| {
+    let ended = running::run(home, &title, work, in_words).inspect_err(|error| {
         show_interrupted(&args.shown, error, course);
         args.notify.send(home, Err(error.clone()));
     });
@@ -178,13 +187,8 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let to = Delivery { home, root: &root, patch: args.patch.as_deref(), write: args.write };
     let (mut report, delivered) = course.deliver(&job, &to);
     let saved = job.save(&mut report);
-    args.shown.show(&report)?;
-    args.signing.sign(home, args.shown.output.as_deref(), || args.shown.text(&report))?;
-    if report.verdict == Verdict::NothingToReview && args.subject.is_default() {
-        output::note(
-            "for committed work, pass --base REV or --commit HEAD; for whole files, name them",
-        );
-    }
+    args.show(&report)?;
+    args.signing.sign(home, args.shown.file(), || args.shown.text(&report))?;
     args.notify.send(home, Ok(&report));
     if let Some(path) = saved {
         let first = if report.number == 1 {
@@ -203,6 +207,14 @@ enum Outcome {
 }
 
 impl Args {
+    fn show(&self, report: &Report) -> Result<()> {
+        self.shown.show(report)?;
+        if report.verdict == Verdict::NothingToReview && report.coverage.skipped.is_empty() {
+            self.subject.what_else().into_iter().for_each(output::note);
+        }
+        Ok(())
+    }
+
     /// What clap cannot check, since the mode may come from configuration.
     fn check(&self, mode: Mode) -> Result<()> {
         if self.cap.is_some() && mode != Mode::Citadel {

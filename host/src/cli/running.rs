@@ -26,6 +26,14 @@ pub fn runtime() -> Result<tokio::runtime::Runtime> {
     runtime.map_err(|cause| Error::aborted(format!("cannot start: {cause}")))
 }
 
+/// For work that is not shown as a run.
+pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = runtime()?;
+    let result = runtime.block_on(work);
+    runtime.shutdown_background();
+    result
+}
+
 /// Runs `work` as a run that `prism status` can show, until it ends or the user interrupts it.
 /// `outcome` puts its result in a few words.
 pub fn run<T>(

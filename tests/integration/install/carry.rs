@@ -98,3 +98,20 @@ fn no_way_to_install_gets_past_the_policy() {
         }
     }
 }
+
+#[test]
+fn the_remedies_need_no_way_to_the_source() {
+    let (outside, file) = exported();
+    fs::remove_file(locked(&outside)["source"].as_str().unwrap()).unwrap();
+    let inside = Project::new();
+    let regrant = format!("prism lens remove guest; prism lens import {file} --grant all");
+    lens(&inside, &["import", &file, "--yes"]).exits(0).says(&regrant);
+    lens(&inside, &["import", &file, "--grant=veto"]).exits(0).says("keeps its grants");
+    assert_eq!(locked(&inside)["grants"]["veto"], false);
+    lens(&inside, &["remove", "guest"]).exits(0);
+    lens(&inside, &["import", &file, "--grant", "all"]).exits(0);
+    assert_eq!(locked(&inside), locked(&outside));
+
+    forget_lenses(&inside);
+    lens(&inside, &["sync"]).exits(2).says("`prism lens export` where `guest` is installed");
+}

@@ -90,3 +90,47 @@ fn a_review_that_lacks_a_required_lens_says_why() {
     let run = Project::new().prism(&["review", ".", "--mode=budget", "--skip-lens=security"]);
     run.exits(3).says("Left out    security: ");
 }
+
+#[test]
+fn a_dash_for_the_output_is_standard_output_and_never_a_file() {
+    let project = Project::new();
+    project.write("shop/cart.py", HARMLESS).review(&["-o", "-"]).exits(0).decides("approve");
+    project.review(&["-o", "-", "--sign-key", "key"]).exits(2).says("pass -o FILE.json");
+    project.prism(&["lens", "new", "timeouts"]).exits(0);
+    project.prism(&["lens", "pack", "timeouts", "-o", "-"]).exits(2).says("takes a file");
+    assert!(!project.root.join("-").exists());
+}
+
+#[test]
+fn an_output_that_is_no_plain_file_is_written_to_and_not_replaced() {
+    let project = Project::new();
+    project.prism(&["lens", "new", "timeouts"]).exits(0);
+    let write_through = |link: &str, command: &[&str]| {
+        let (link, target) = (project.root.join(link), project.root.join(format!("{link}-target")));
+        std::os::unix::fs::symlink(&target, &link).unwrap();
+        project.prism(&[command, &["-o", link.to_str().unwrap()]].concat()).exits(0);
+        assert!(link.is_symlink() && target.is_file());
+    };
+    write_through("packed", &["lens", "pack", "timeouts"]);
+    project.prism(&["lens", "add", "packed-target", "--yes"]).exits(0);
+    write_through("exported", &["lens", "export"]);
+}
+
+#[test]
+fn a_first_day_s_mistakes_get_the_remedy_that_fits() {
+    let project = Project::without_git();
+    project.git(&["init", "--quiet", "--initial-branch=master"]);
+    project.write("shop/cart.py", HARMLESS);
+    project.prism(&["review", "--commit", "HEAD"]).exits(2).says("there is no commit yet");
+    project.prism(&["review", "--staged"]).exits(0).says("leave out --staged");
+    project.commit();
+    project.git(&["update-ref", "refs/remotes/origin/next", "HEAD"]);
+    project.prism(&["review", "--base", "main"]).exits(2).says("did you mean `master`?");
+    project.prism(&["review", "--base", "next"]).exits(2).says("did you mean `origin/next`?");
+    project.prism(&["review", "--base", "master"]).exits(0).says("--base takes only commits");
+    project.prism(&["lens", "add", "concurrency"]).exits(2).says("--lens concurrency");
+
+    let said = project.prism(&["review", "shop"]).stderr;
+    let saved = said.trim_end().rsplit(' ').next().unwrap();
+    project.prism(&["report", saved]).exits(2).says(&saved.replace(".md", ".json"));
+}

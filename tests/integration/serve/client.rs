@@ -110,7 +110,11 @@ fn formats_and_exit_codes_are_the_usual_ones() {
     let (client, server) = (client_of(&site), site.start(&[]));
     let review =
         |flags: &[&str]| client.prism(&[&["review", "--server", &server.url], flags].concat());
-    review(&["--format", "json"]).exits(0).decides("nothing-to-review");
+    let empty = review(&["--format", "json", "--topic", ""]);
+    empty.exits(0).decides("nothing-to-review").says("for committed work");
+    assert_eq!(empty.json["topic"], "main");
+    let route = format!("{}/v1/judge", server.url);
+    client.review(&["--server", &route]).exits(2).says("without /v1/judge");
     client.write("tests/id_rsa", private_key());
     for (format, words) in [
         ("terminal", "deterministic-fallback"),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::cli::Exit;
+use crate::cli::{Exit, running};
 use crate::error::Result;
 use crate::home::Home;
 use crate::subject::Workspace;
@@ -16,5 +16,5 @@ pub struct Args {
 
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let workspace = Workspace::around(&args.folder)?;
-    super::block_on(crate::mcp::serve(home.clone(), workspace)).map(|()| Exit::Passed)
+    running::block_on(crate::mcp::serve(home.clone(), workspace)).map(|()| Exit::Passed)
 }

@@ -47,13 +47,6 @@ fn egress(home: &Home, purpose: Purpose) -> Result<Egress> {
     Ok(Egress::new(home, &Layers::read(home, &Steering::default())?.config()?, purpose))
 }
 
-fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = super::running::runtime()?;
-    let result = runtime.block_on(work);
-    runtime.shutdown_background();
-    result
-}
-
 /// An address that a user gave, which may hold a secret and is therefore never shown.
 fn web_address(flag: &str, text: &str) -> Result<reqwest::Url> {
     let url = reqwest::Url::parse(text.trim()).ok();

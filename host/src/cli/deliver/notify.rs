@@ -1,7 +1,7 @@
 //! `--notify`.
 
 use crate::audit::Purpose;
-use crate::cli::output;
+use crate::cli::{output, running};
 use crate::domain::Report;
 use crate::error::{ErrorKind, Result};
 use crate::home::Home;
@@ -28,7 +28,7 @@ impl Flags {
         // A run that waits for answers has not ended.
         let is_waiting = ended.as_ref().is_err_and(|error| error.kind == ErrorKind::Waiting);
         let Some(address) = self.notify.as_ref().filter(|_| !is_waiting) else { return };
-        let sent = super::block_on(async {
+        let sent = running::block_on(async {
             let url = super::web_address("--notify", address)?;
             let notice = Notice { ended, thread: self.notify_thread.as_deref() };
             notice.send(&super::egress(home, Purpose::Notice)?, url, self.notify_format).await

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::audit::Purpose;
-use crate::cli::{Exit, output};
+use crate::cli::{Exit, output, running};
 use crate::domain::{Report, Verdict, count};
 use crate::error::{Error, Result};
 use crate::home::{Home, variable};
@@ -113,7 +113,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     }
     let (address, egress) = (args.address()?, super::egress(home, Purpose::Forge)?);
     let options = Options { most_inline: args.max_inline, dry_run: args.dry_run };
-    let outcome = super::block_on(async {
+    let outcome = running::block_on(async {
         match args.forge {
             Forge::Github => {
                 publish::publish(home, &GitHub::new(egress, address)?, &mut report, options).await

@@ -23,5 +23,12 @@ pub fn run(args: Args) -> Result<Exit> {
 
 pub(super) fn read(path: &Path) -> Result<Report> {
     let name = if path == "-" { "standard input".into() } else { path.to_string_lossy() };
-    saved::parse(&name, &flags::read_input(path)?)
+    // A review names its Markdown file when it is saved.
+    let twin = path.with_extension("json");
+    saved::parse(&name, &flags::read_input(path)?).map_err(|error| {
+        match path.extension().is_some_and(|ending| ending == "md") && twin.is_file() {
+            true => error.help(format!("did you mean {}?", twin.display())),
+            false => error,
+        }
+    })
 }

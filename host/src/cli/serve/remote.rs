@@ -59,7 +59,7 @@ pub struct Flags {
 pub struct Errand<'a> {
     pub workspace: Workspace,
     pub selection: Selection,
-    pub topic: Option<&'a str>,
+    pub topic: Option<Topic>,
     pub intent: Option<String>,
     /// Where the report goes, which is never part of the subject.
     pub output: Option<&'a Path>,
@@ -71,7 +71,7 @@ pub fn review(home: &Home, address: &str, errand: Errand) -> Result<Report> {
     let (client, Errand { workspace, selection, .. }) = (Client::new(address)?, &errand);
     let config = Layers::read(home, &Steering::default())?.config()?;
     let egress = Egress::new(home, &config, Purpose::Server);
-    let topic = errand.topic.map(Topic::new).or_else(|| job::pull_request(selection));
+    let topic = errand.topic.clone().or_else(|| job::pull_request(selection));
     let topic = topic.unwrap_or_else(|| workspace.topic(selection));
     let output = errand.output.and_then(|file| job::inside(&workspace.root, file));
     let never_send = match workspace.git() {

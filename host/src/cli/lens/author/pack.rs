@@ -32,8 +32,12 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     };
     // What no one could install is refused here, where its author can mend it.
     package::manifest(&draft.manifest.name, &packed)?;
-    let file = args.output.unwrap_or(draft.packed_file);
-    files::replace(&file, &packed).map_err(|cause| Error::file("write", &file, cause))?;
+    let file = args.output.as_ref().unwrap_or(&draft.packed_file);
+    match args.output {
+        Some(_) => output::save(file, &packed)?,
+        // The lens's folder may be a stranger's, whose links are not followed.
+        None => files::replace(file, &packed).map_err(|cause| Error::file("write", file, cause))?,
+    }
     output::print(&format!("{}  {}", Digest::of(&packed), file.display()))?;
     Ok(Exit::Passed)
 }

@@ -1,5 +1,7 @@
 //! `prism lens add` and `prism lens update`.
 
+use std::path::Path;
+
 use super::consent::{self, ConsentFlags};
 use super::place::{Place, compiled, online};
 use super::trust::{Otherwise, Trust, TrustFlags};
@@ -114,6 +116,13 @@ impl Candidate {
 
 pub fn add(home: &Home, args: AddArgs) -> Result<Exit> {
     let (place, trust) = (Place::current()?, args.trust.read(home)?);
+    if Catalog::built_in()?.get(&args.source).is_ok() && !Path::new(&args.source).is_file() {
+        return Err(Error::input(format!(
+            "`{}` is built in, and needs no installing",
+            args.source
+        ))
+        .help(format!("add it to a review with `prism review --lens {}`", args.source)));
+    }
     let mut candidate = Candidate::fetch(home, &place, &Source::typed(&args.source)?)?;
     let (name, source) = (candidate.lens.name().to_owned(), &candidate.source);
     if let Some(expected) = args.digest.filter(|digest| *digest != candidate.lens.digest) {
@@ -130,7 +139,7 @@ pub fn add(home: &Home, args: AddArgs) -> Result<Exit> {
     }
     candidate.present(home, &trust, old)?;
     candidate.settle(&args.consent)?;
-    install(home, &place, &[candidate])
+    install(home, &place, &[candidate], regrant)
 }
 
 pub fn update(home: &Home, args: UpdateArgs) -> Result<Exit> {
@@ -146,7 +155,7 @@ pub fn update(home: &Home, args: UpdateArgs) -> Result<Exit> {
     for name in names {
         changed.extend(newer(home, &place, &trust, &args, name)?);
     }
-    install(home, &place, &changed)
+    install(home, &place, &changed, regrant)
 }
 
 /// What the lens's source has now, with the user's consent. `None` if nothing would change.
@@ -188,8 +197,18 @@ fn newer(
     Ok(Some(candidate))
 }
 
+fn regrant(name: &str, powers: &str) -> String {
+    format!("prism lens update {name} --grant {powers}")
+}
+
 /// The lock is written last and in one step, so that a failure leaves the repository as it was.
-pub(super) fn install(home: &Home, place: &Place, candidates: &[Candidate]) -> Result<Exit> {
+/// `regrant` gives the command that would grant a lens the powers that it was refused.
+pub(super) fn install(
+    home: &Home,
+    place: &Place,
+    candidates: &[Candidate],
+    regrant: impl Fn(&str, &str) -> String,
+) -> Result<Exit> {
     if candidates.is_empty() {
         return Ok(Exit::Passed);
     }
@@ -206,10 +225,8 @@ pub(super) fn install(home: &Home, place: &Place, candidates: &[Candidate]) -> R
         output::print(&format!("Installed {}", show::summary(&candidate.lens)))?;
         let withheld: Vec<_> = candidate.wanted().iter().map(Power::name).collect();
         if is_edited && !withheld.is_empty() {
-            let (name, withheld) = (candidate.lens.name(), withheld.join(","));
-            output::print(&format!(
-                "To grant the rest: prism lens update {name} --grant {withheld}"
-            ))?;
+            let command = regrant(candidate.name(), &withheld.join(","));
+            output::print(&format!("To grant the rest: {command}"))?;
         }
     }
     if is_edited {

@@ -10,7 +10,6 @@ use crate::catalog::{Catalog, LOCK_FILE, Lens, Lock, Source};
 use crate::cli::{Exit, output};
 use crate::domain::{Digest, count};
 use crate::error::{Error, Result};
-use crate::files;
 use crate::home::Home;
 
 #[derive(clap::Args)]
@@ -37,7 +36,7 @@ pub fn export(home: &Home, ExportArgs { output: file }: ExportArgs) -> Result<Ex
             .help("built-in lenses come with prism, and house lenses with the repository"));
     }
     let bytes = lock.export(home)?;
-    files::replace_durably(&file, &bytes).map_err(|cause| Error::file("write", &file, cause))?;
+    output::save(&file, &bytes)?;
     let (lenses, digest) = (count(lock.lenses.len(), "lens"), Digest::of(&bytes));
     output::print(&format!("Exported {lenses} to {} ({digest}).", file.display()))?;
     Ok(Exit::Passed)
@@ -48,7 +47,11 @@ pub fn import(home: &Home, args: ImportArgs) -> Result<Exit> {
     let (place, trust) = (Place::current()?, args.trust.read(home)?);
     // Whatever source the file claims, the bytes come from a file.
     home.policy.admit_source(&Source::File(args.file.clone()))?;
-    let mut candidates = Vec::new();
+    // `update` would need the lens's source, which is beyond the gap.
+    let regrant = |name: &str, _: &str| {
+        format!("prism lens remove {name}; prism lens import {} --grant all", args.file.display())
+    };
+    let (mut candidates, mut warnings) = (Vec::new(), Vec::new());
     for (lens, signature, source) in Lock::exported(&args.file)? {
         let name = lens.name().to_owned();
         Catalog::refuse_taken(&place.steering, &name)?;
@@ -59,6 +62,10 @@ pub fn import(home: &Home, args: ImportArgs) -> Result<Exit> {
         if let Some(locked) = pinned {
             trust.judge(&lens, locked.signature.as_ref(), Otherwise::Anyone)?;
             compiled(home, &lens)?;
+            if !args.consent.granted(&lens.manifest.asks.beyond(&locked.grants)).is_empty() {
+                let how = regrant(&name, "");
+                warnings.push(format!("`{name}` keeps its grants in {LOCK_FILE}; for more: {how}"));
+            }
             candidates.push(Candidate::pinned(lens, locked)?);
             continue;
         }
@@ -70,15 +77,16 @@ pub fn import(home: &Home, args: ImportArgs) -> Result<Exit> {
     if candidates.is_empty() {
         return Err(Error::file("import", &args.file, "it holds no lens"));
     }
-    let exit = install(home, &place, &candidates)?;
+    let exit = install(home, &place, &candidates, regrant)?;
     let carried = |name: &str| candidates.iter().any(|candidate| candidate.name() == name);
     let missing = place
         .lock
         .lenses
         .iter()
         .filter(|(name, locked)| !carried(name) && Lens::locked(home, name, locked).is_err());
-    let missing =
-        missing.map(|(name, _)| format!("{LOCK_FILE} also pins `{name}`, which is still missing"));
-    output::warn(&missing.collect::<Vec<_>>());
+    warnings.extend(
+        missing.map(|(name, _)| format!("{LOCK_FILE} also pins `{name}`, which is still missing")),
+    );
+    output::warn(&warnings);
     Ok(exit)
 }

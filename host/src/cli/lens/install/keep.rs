@@ -58,7 +58,13 @@ pub fn sync(home: &Home, args: SyncArgs) -> Result<Exit> {
 fn fetch(home: &Home, place: &Place, name: &str, locked: &Locked) -> Result<Lens> {
     let source = Source::recorded(&locked.source, &place.root)?;
     home.policy.admit_source(&source)?;
-    let component = online(home, async |egress| source.fetch_pinned(egress, &locked.digest).await)?;
+    let component = online(home, async |egress| source.fetch_pinned(egress, &locked.digest).await);
+    let component = component.map_err(|error| match error.help {
+        Some(_) => error,
+        None => error.help(format!(
+            "run `prism lens export` where `{name}` is installed, and `prism lens import` here"
+        )),
+    })?;
     // The repository chose the source, so the message tells nothing of what is there.
     if Digest::of(&component) != locked.digest {
         return Err(Error::input(format!(

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::audit::Purpose;
 use crate::catalog::{LOCK_FILE, Lens, Lock, Locked};
-use crate::cli::output;
+use crate::cli::{output, running};
 use crate::config::Layers;
 use crate::error::{Error, Result};
 use crate::home::Home;
@@ -50,10 +50,7 @@ impl Place {
 pub fn online<T>(home: &Home, work: impl AsyncFnOnce(&Egress) -> Result<T>) -> Result<T> {
     let config = Layers::read(home, &Steering::default())?.config()?;
     let egress = Egress::new(home, &config, Purpose::Registry);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime
-        .map_err(|cause| Error::aborted(format!("cannot start: {cause}")))?
-        .block_on(work(&egress))
+    running::block_on(work(&egress))
 }
 
 /// Compiles the lens, which proves that it fits and spares its first review the wait.
