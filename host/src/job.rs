@@ -64,9 +64,7 @@ impl Job {
         let mut raw = Raw::read(workspace, selection)?;
         let steering = Steering::choose(workspace, &mut raw, order.config_from.as_deref())?;
         let mut config = Layers::read(home, &steering)?.overridden(&order.overrides)?.config()?;
-        if workspace.git().is_err() {
-            config.never_send = config.never_send.below(&workspace.root);
-        }
+        config.never_send = config.never_send.within(workspace);
         let outputs = order
             .outputs
             .iter()

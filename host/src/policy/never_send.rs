@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::domain::{ARCHIVE_FOLDER, DEBRIEF_QUEUE, DISMISSALS_FOLDER, Digest, Finding, Globs};
+use crate::subject::Workspace;
 
 /// What prism keeps in a repository quotes the files that it has reviewed.
 const RECORDS: [&str; 3] = [ARCHIVE_FOLDER, DISMISSALS_FOLDER, DEBRIEF_QUEUE];
@@ -11,8 +12,8 @@ const RECORDS: [&str; 3] = [ARCHIVE_FOLDER, DISMISSALS_FOLDER, DEBRIEF_QUEUE];
 pub struct NeverSend {
     /// In lower case, since many file systems take any spelling of a name.
     globs: Globs,
-    /// The folders that the root lies in, where a glob may start at any of them.
-    above: Vec<String>,
+    /// The folder that paths start from, where a glob may start at any folder above a file.
+    unrooted: Option<String>,
     mark: String,
 }
 
@@ -26,14 +27,23 @@ impl NeverSend {
         globs.dedup();
         let mark = Digest::of_parts(&globs).short().to_owned();
         let globs = Globs::new(globs).expect("a glob is valid in any case");
-        NeverSend { globs: globs.union(&Globs::fixed(&RECORDS)), above: Vec::new(), mark }
+        NeverSend { globs: globs.union(&Globs::fixed(&RECORDS)), unrooted: None, mark }
     }
 
-    /// For paths from a folder that is no repository. It has no root of its own, so reviewing
-    /// from inside `secrets/` must not escape `/secrets/**`.
+    /// For paths from the root of `workspace`. `GIT_DIR` or `GIT_WORK_TREE` can make git take any
+    /// folder for that, so it counts as a repository's root only if it holds `.git`.
+    pub fn within(&self, workspace: &Workspace) -> NeverSend {
+        match workspace.git().is_ok() && workspace.root.join(".git").exists() {
+            true => self.clone(),
+            false => self.below(&workspace.root),
+        }
+    }
+
+    /// For paths from a folder that is no repository's root. Reviewing from inside `secrets/`, or
+    /// from above the project, must not escape `/secrets/**`.
     pub fn below(&self, folder: &Path) -> NeverSend {
-        let above = folder.iter().map(|name| name.to_string_lossy().to_lowercase());
-        NeverSend { above: above.filter(|name| name != "/").collect(), ..self.clone() }
+        let names: Vec<_> = folder.iter().map(|name| name.to_string_lossy()).collect();
+        NeverSend { unrooted: Some(names.join("/")), ..self.clone() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -41,11 +51,13 @@ impl NeverSend {
     }
 
     pub fn matches(&self, path: &str) -> bool {
-        !self.is_empty() && {
-            let path = path.to_lowercase();
-            let from = |start: usize| format!("{}/{path}", self.above[start..].join("/"));
-            self.globs.matches(&path)
-                || (0..self.above.len()).any(|start| self.globs.matches(&from(start)))
+        match &self.unrooted {
+            _ if self.is_empty() => false,
+            None => self.globs.matches(&path.to_lowercase()),
+            Some(folder) => {
+                let whole = format!("{folder}/{path}").to_lowercase();
+                whole.match_indices('/').any(|(end, _)| self.globs.matches(&whole[end + 1..]))
+            }
         }
     }
 

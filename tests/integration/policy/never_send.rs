@@ -243,12 +243,29 @@ fn an_evaluation_withholds_it_too() {
 }
 
 #[test]
-fn a_plain_folder_does_not_escape_by_being_the_root() {
+fn it_does_not_escape_where_another_folder_is_the_root() {
     let mut site = Site::under(RULES);
     let model = site.script(|_| pass());
     site.write(VAULT, vault());
-    fs::remove_dir_all(site.root.join(".git")).unwrap();
-    site.root = site.root.join("vault");
-    assert_eq!(site.glance(&["."]).exits(0).json["coverage"]["withheld"], json!(["rates.py"]));
+    let (root, git) = (site.root.clone(), site.outside("moved.git"));
+    fs::rename(root.join(".git"), &git).unwrap();
+    let roots = [(root.join("vault"), "rates.py"), (root.join(".."), "shop/vault")];
+    for is_repository in [false, true] {
+        if is_repository {
+            // Git then takes the current folder for the top of the working tree.
+            site.set_env("GIT_DIR", &git);
+        }
+        for (folder, path) in roots.clone() {
+            site.root = folder;
+            site.glance(&[path]).exits(0).says("The policy withholds 1 file");
+        }
+    }
     assert!(model.received().is_empty());
+}
+
+#[test]
+fn in_a_repository_a_glob_starts_at_the_root_alone() {
+    let site = Site::under("never-send = ['/shop/vault/', '/vault/']");
+    site.write("shop/vault/a.py", HARMLESS).write("docs/vault/b.py", HARMLESS);
+    assert_eq!(site.glance(&[]).json["coverage"]["withheld"], json!(["shop/vault/a.py"]));
 }

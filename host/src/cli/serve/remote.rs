@@ -74,10 +74,7 @@ pub fn review(home: &Home, address: &str, errand: Errand) -> Result<Report> {
     let topic = errand.topic.clone().or_else(|| job::pull_request(selection));
     let topic = topic.unwrap_or_else(|| workspace.topic(selection));
     let output = errand.output.and_then(|file| job::inside(&workspace.root, file));
-    let never_send = match workspace.git() {
-        Ok(_) => home.policy.never_send().clone(),
-        Err(_) => home.policy.never_send().below(&workspace.root),
-    };
+    let never_send = home.policy.never_send().within(workspace);
     let judged = async |_| {
         let raw = Raw::read(workspace, selection)?;
         let subject = Sent::of(&raw, &never_send, output.as_ref());
