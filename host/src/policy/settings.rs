@@ -136,8 +136,11 @@ impl PolicyFile {
             return Ok(());
         }
         // One address can serve many hosts, and this header chooses among them.
-        if let Some(host) = own.headers.keys().find(|header| header.eq_ignore_ascii_case("host")) {
+        let is_host = |header: &&String| header.eq_ignore_ascii_case("host");
+        if let Some(host) = own.headers.keys().find(is_host) {
             return self.refuse_setting("endpoints", layers, &["providers", name, "headers", host]);
+        } else if own.key_header.iter().any(|header| is_host(&header)) {
+            return self.refuse_setting("endpoints", layers, &["providers", name, "key-header"]);
         }
         // The egress gate decides for each request. This refusal is earlier, and names the setting.
         let destination = Provider::resolve(config, model, false, false).map(|it| it.destination());

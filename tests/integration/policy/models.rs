@@ -36,6 +36,9 @@ fn an_endpoint_is_an_origin_and_whole_segments_of_a_path() {
     site.prism(&["doctor"]).is_refused("endpoints", "config.toml");
     site.configure("providers.compatible.headers.Host = 'other.example.org'");
     site.glance(&[]).is_refused("endpoints", "`providers.compatible.headers.Host`");
+    site.set_env("PRISM_API_KEY", "other.example.org");
+    site.configure("providers.compatible.key-header = 'host'");
+    site.glance(&[]).is_refused("endpoints", "`providers.compatible.key-header`");
     assert!(model.received().is_empty());
 
     site.configure("");
