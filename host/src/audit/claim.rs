@@ -1,8 +1,10 @@
 //! Whether a report, once its signature holds, vouches for the change that a later job has.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use crate::domain::{Basis, Digest, Report, Verdict, count};
+use crate::domain::{Digest, Report, Verdict, count};
+use crate::policy::lacks_an_answer;
 use crate::subject::Snapshot;
 
 /// Keeps a signature made for something else, such as a lens, from vouching for a report.
@@ -11,7 +13,7 @@ pub const NAMESPACE: &str = "prism-report";
 /// What the report must be about.
 pub struct Claim<'a> {
     /// The commits, less what the base's own `prism.toml` ignores.
-    pub change: &'a Snapshot,
+    pub change: &'a Arc<Snapshot>,
     pub policy: Option<&'a Digest>,
     pub needs_model: bool,
 }
@@ -19,7 +21,7 @@ pub struct Claim<'a> {
 impl Claim<'_> {
     /// Every reason for which `report` does not vouch for the change.
     pub fn objections(&self, report: &Report) -> Vec<String> {
-        let unasked = (self.needs_model && report.basis != Basis::Model)
+        let unasked = (self.needs_model && lacks_an_answer(report, self.change))
             .then(|| "only the pre-checks ran; pass --allow-no-model if that is enough".to_owned());
         let all = [self.other_change(report), self.other_policy(report), failure(report), unasked];
         all.into_iter().flatten().collect()
@@ -37,8 +39,9 @@ impl Claim<'_> {
         }
         // The settings of whoever reviewed could have left files out.
         let reviewed: HashSet<_> = report.coverage.reviewed.iter().map(String::as_str).collect();
-        let too_hard = self.change.skipped.iter().filter(|file| file.unreviewed);
-        let due = self.change.files.iter().map(|file| file.path.as_str());
+        let whole = self.change.whole();
+        let too_hard = whole.skipped.iter().filter(|file| file.unreviewed);
+        let due = whole.files.iter().map(|file| file.path.as_str());
         let due = due.chain(too_hard.map(|file| file.path.as_str()));
         let left_out: Vec<_> = due.filter(|path| !reviewed.contains(path)).collect();
         let (first, files) = (left_out.first()?, count(left_out.len(), "changed file"));

@@ -14,10 +14,10 @@ use serde::Serialize;
 pub use self::check::check;
 pub use self::claim::{Claim, NAMESPACE};
 pub use self::event::{Contents, Event, Purpose, Way};
-use crate::domain::{Digest, Report, Verdict, patterns};
+use crate::domain::{Digest, Report, patterns};
 use crate::error::{Error, Result};
 use crate::home::variable;
-use crate::policy::Policy;
+use crate::policy::{Policy, leave_incomplete};
 
 patterns! {
     ADDRESS = r"(https?://)(?:[^/\s]*@)?([^/?#\s]+)\S*";
@@ -94,15 +94,11 @@ impl Audit {
         Ok(())
     }
 
-    /// Records a review's verdict. Where that must be done and cannot, the review is kept, since it
-    /// is paid for, but it does not pass.
+    /// Records a review's verdict. Where that must be done and cannot, the review does not pass.
     pub fn conclude(&self, report: &mut Report) {
-        let Err(error) = self.record(Event::verdict(report)) else { return };
-        report.complete = false;
-        report.warnings.push(format!("The verdict was not recorded: {error}."));
-        if report.verdict < Verdict::Incomplete {
-            (report.verdict, report.confidence) = (Verdict::Incomplete, None);
-            report.decided_by = "the policy's need for an audit log".into();
+        if let Err(error) = self.record(Event::verdict(report)) {
+            let warning = format!("The verdict was not recorded: {error}.");
+            leave_incomplete(report, "an audit log", warning);
         }
     }
 

@@ -109,6 +109,23 @@ fn only_a_complete_passing_review_by_a_model_is_accepted() {
 }
 
 #[test]
+fn a_model_must_have_answered_unless_no_file_is_for_one() {
+    let (project, model) = branch();
+    let asking = "security,tenancy,gating,regression,data-integrity,correctness";
+    project.review(&[&SIGN[..], &["--base=main", "--skip-lens", asking]].concat()).exits(0);
+    verify(&project, &[]).exits(1).says("only the pre-checks ran");
+
+    let withheld = policy(&project, "never-send = ['shop/']");
+    sign(&project, &["--base=main", &withheld]).exits(0);
+    verify(&project, &[&withheld]).exits(0).says("deterministic-fallback");
+    assert!(model.received().is_empty());
+
+    project.write("prism.toml", "ignore = ['shop/fees.py']\n");
+    sign(&project, &["--base=main", &withheld]).exits(0);
+    verify(&project, &[&withheld]).exits(1).says("leaves out 1 changed file");
+}
+
+#[test]
 fn the_signature_must_be_whole_for_reports_and_by_a_listed_key() {
     let (project, _model) = branch();
     sign(&project, &["--base=main"]).exits(0);

@@ -120,6 +120,24 @@ fn a_required_model_cannot_be_left_out() {
 }
 
 #[test]
+fn a_required_model_must_answer_and_not_only_be_named() {
+    let (site, model) = with_model("require-model = true");
+    let vetoes = ["security", "tenancy", "gating", "regression", "data-integrity", "correctness"];
+    let skipped = format!("--skip-lens={}", vetoes.join(","));
+    site.project.review(&[&skipped]).exits(0).decides("approve");
+    site.review(&[&skipped]).exits(3).decides("incomplete").says("`require-model`");
+    let unasked = vetoes.map(|lens| format!("lenses.{lens}.veto = false\n")).concat();
+    site.write("prism.toml", unasked).git(&["add", "prism.toml"]);
+    site.git(&["commit", "--quiet", "--message=Ask no lens about a small change"]);
+    site.review(&[]).exits(3).says("`require-model`");
+
+    site.commit();
+    site.write("package-lock.json", "{}\n");
+    site.glance(&[]).exits(0);
+    assert!(model.received().is_empty());
+}
+
+#[test]
 fn a_second_policy_cannot_shed_a_required_model_by_withholding_everything() {
     let (mut site, model) = with_model("require-model = true\nnever-send = ['vault/']");
     site.write("vault/rates.py", HARMLESS).commit();

@@ -1,6 +1,7 @@
 //! `prism verify`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::audit::{Claim, NAMESPACE};
 use crate::catalog::{Signature, Signers};
@@ -12,7 +13,7 @@ use crate::files;
 use crate::home::Home;
 use crate::publish::ci;
 use crate::report::saved;
-use crate::subject::{Filter, Raw, Selection, Snapshot, Steering, Workspace};
+use crate::subject::{Raw, Selection, Snapshot, Steering, Workspace};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,7 +38,7 @@ pub struct Args {
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let signers = Signers::listed(&args.allowed_signers, NAMESPACE)?;
     let (name, bytes) = (args.report.display().to_string(), flags::read_input(&args.report)?);
-    let change = args.change(home)?;
+    let change = Arc::new(args.change(home)?);
     let refuse = |reasons: &[String]| {
         for reason in reasons {
             output::error(&Error::input(format!("{name} is refused: {reason}")));
@@ -75,7 +76,7 @@ impl Args {
         };
         let config = Layers::read(home, &Steering::of_revision(&workspace, &base)?)?.config()?;
         let raw = Raw::read(&workspace, &Selection::Range { base, head })?;
-        Ok(Snapshot::new(raw, &Filter { ignore: config.filter().ignore, ..Filter::default() }))
+        Ok(Snapshot::new(raw, &config.filter()))
     }
 }
 

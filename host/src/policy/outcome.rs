@@ -1,0 +1,31 @@
+//! What a policy asks of a review that has ended.
+
+use super::Policy;
+use crate::domain::{LensStatus, Report, Verdict};
+use crate::subject::Snapshot;
+
+/// Whether `subject` has a file for models, and none answered about it. Naming a model does not
+/// rule that out: flags and settings can leave only lenses that do not ask theirs.
+pub fn lacks_an_answer(report: &Report, subject: &Snapshot) -> bool {
+    subject.files.iter().any(|file| !file.is_lock_file())
+        && !report.lenses.iter().any(|lens| lens.status == LensStatus::Answered)
+}
+
+/// Keeps a review that lacks what the policy `needs`, since it is paid for, but not as one that passes.
+pub fn leave_incomplete(report: &mut Report, needs: &str, warning: String) {
+    report.complete = false;
+    report.warnings.push(warning);
+    if report.verdict < Verdict::Incomplete {
+        (report.verdict, report.confidence) = (Verdict::Incomplete, None);
+        report.decided_by = format!("the policy's need for {needs}");
+    }
+}
+
+impl Policy {
+    pub fn conclude(&self, report: &mut Report, subject: &Snapshot) {
+        if self.rules().any(|rules| rules.require_model) && lacks_an_answer(report, subject) {
+            let warning = "The policy has `require-model`, and no model answered for any lens.";
+            leave_incomplete(report, "a model", warning.into());
+        }
+    }
+}
