@@ -9,7 +9,7 @@ use super::{Policy, PolicyFile};
 use crate::catalog::{Catalog, LOCK_FILE, Origin};
 use crate::config::{Config, Layers, Tuning};
 use crate::domain::{Basis, LensReport, Report};
-use crate::error::Result;
+use crate::error::{Result, closest};
 
 const RULE: &str = "required-lenses";
 /// The weight of the heaviest built-in lenses, which a policy leaves as they are.
@@ -85,8 +85,11 @@ impl Policy {
             has_signers |= file.rules.signers.is_some();
             for name in file.rules.required_lenses.keys() {
                 let lens = catalog.get(name).map_err(|_| {
-                    let error = file.refuse(RULE, format!("a review without the lens `{name}`"));
-                    error.help("install it with `prism lens add`")
+                    let close = closest(name, catalog.lenses().map(|lens| lens.name()));
+                    let slip = close.map(|close| format!(", perhaps a misspelling of `{close}`"));
+                    let what =
+                        format!("a review without the lens `{name}`{}", slip.unwrap_or_default());
+                    file.refuse(RULE, what).help("install it with `prism lens add`")
                 })?;
                 let withheld = lens.manifest.asks.beyond(&lens.grants);
                 let what = match (lens.origin, withheld.first()) {

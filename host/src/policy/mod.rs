@@ -62,9 +62,12 @@ impl PolicyFile {
         })
     }
 
-    /// Each key that the file sets, with its value and what it does.
-    pub fn explain(&self) -> impl Iterator<Item = (&str, &toml::Value, &str)> {
-        MEANINGS.iter().filter_map(|(key, meaning)| Some((*key, self.written.get(*key)?, *meaning)))
+    /// Each key that the file sets or implies, with its value and what it does.
+    pub fn explain(&self) -> impl Iterator<Item = (&str, String, &str)> {
+        MEANINGS.iter().filter_map(|&(key, meaning)| {
+            let written = self.written.get(key).map(ToString::to_string);
+            Some((key, written.or_else(|| self.rules.implied(key).map(Into::into))?, meaning))
+        })
     }
 
     /// The error for `what`, which this file's `key` forbids.

@@ -146,4 +146,17 @@ impl Rules {
     pub fn allows_commands(&self) -> bool {
         self.allow_commands.unwrap_or(self.endpoints.is_none() && self.models.is_none())
     }
+
+    /// The value of a key that restricts even where it is left out, and why it does.
+    pub fn implied(&self, key: &str) -> Option<&'static str> {
+        match key {
+            "allow-commands" if !self.allows_commands() => {
+                Some("false, by default under `endpoints` or `models`")
+            }
+            "allow-ignore" if !self.required_lenses.is_empty() => {
+                Some("[], by default under `required-lenses`")
+            }
+            _ => None,
+        }
+    }
 }

@@ -114,7 +114,8 @@ impl PolicyFile {
             return Err(self.refuse("models", named));
         }
         if rules.max_cost.is_some() && !rules.prices.contains_key(model) {
-            return Err(self.refuse("prices", format!("{named}, as it has no price for it")));
+            let error = self.refuse("prices", format!("{named}, as it has no price for it"));
+            return Err(error.help("under `max-cost`, the policy itself must price each model"));
         }
 
         let name = model.provider();

@@ -65,3 +65,13 @@ fn check_says_what_is_in_force_and_what_goes_against_it_here() {
     assert_eq!(run.exits(1).json["files"][0]["rules"]["max-timeout"], 60);
     assert_eq!(run.json["refusals"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn check_shows_the_keys_that_others_imply_and_a_misspelt_lens() {
+    let mut site = Site::under("models = []\nrequired-lenses.securty = {}");
+    let run = site.prism(&["policy", "check"]);
+    run.exits(1).says("allow-commands = false, by default").says("allow-ignore = [], by default");
+    run.says("`securty`, perhaps a misspelling of `security`");
+    site.set_policy("max-tokens = 90000");
+    assert!(!site.prism(&["policy", "check"]).exits(0).stdout.contains("allow-"));
+}
