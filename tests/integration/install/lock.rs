@@ -30,6 +30,33 @@ fn a_missing_or_altered_lens_stops_the_review_until_it_is_synced() {
 }
 
 #[test]
+fn a_remembered_digest_vouches_for_no_other_bytes() {
+    let (project, twin) = (Project::new(), Guest { version: "1.0.1", ..GUEST });
+    let places = |guest: Guest| {
+        guest.pin(&project);
+        let hex = sha256(&guest.build());
+        lens(&project, &["list"]).exits(0);
+        [format!("state/lenses/{hex}.wasm"), format!("cache/digests/{hex}")]
+            .map(|place| project.home.join(place))
+    };
+    let ([other, other_digest], [stored, digest]) = (places(twin), places(GUEST));
+    let remembered = fs::read(&digest).unwrap();
+    lens(&project, &["list"]).exits(0);
+    assert_eq!(fs::read(&digest).unwrap(), remembered, "a sound entry is used as it is");
+
+    // One byte differs, and neither the length nor the date.
+    let modified = fs::metadata(&stored).unwrap().modified().unwrap();
+    assert_eq!(fs::copy(other, &stored).unwrap() as usize, GUEST.build().len());
+    fs::File::open(&stored).unwrap().set_modified(modified).unwrap();
+    project.review(&[]).exits(2).says("`guest` of prism.lock is altered");
+    fs::copy(other_digest, &digest).unwrap();
+    project.review(&[]).exits(2).says("`guest` of prism.lock is altered");
+
+    fs::write(stored, GUEST.build()).unwrap();
+    lens(&project, &["list"]).exits(0);
+}
+
+#[test]
 fn sync_takes_nothing_but_the_pinned_bytes() {
     let project = installed();
     forget_lenses(&project);
