@@ -20,4 +20,5 @@ mod released;
 mod sandbox;
 mod serve;
 mod subjects;
+mod threats;
 mod verdicts;

@@ -5,6 +5,7 @@ mod commands;
 mod files;
 mod links;
 mod page;
+mod threat_model;
 mod transcripts;
 mod usage;
 
