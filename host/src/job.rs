@@ -61,6 +61,7 @@ pub struct Job {
 impl Job {
     pub fn prepare(home: &Home, order: Order) -> Result<Job> {
         let Order { workspace, selection, .. } = &order;
+        order.wiring.answers.iter().try_for_each(|it| workspace.refuse_tracked_answers(it))?;
         let mut raw = Raw::read(workspace, selection)?;
         let steering = Steering::choose(workspace, &mut raw, order.config_from.as_deref())?;
         let mut config = Layers::read(home, &steering)?.overridden(&order.overrides)?.config()?;

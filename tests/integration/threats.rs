@@ -68,3 +68,24 @@ fn a_model_has_no_tool_that_writes_or_runs() {
     assert_eq!(Vec::from_iter(names), ["read", "search", "list"]);
     assert!(!made.exists());
 }
+
+#[test]
+fn a_change_cannot_bring_the_answers_to_its_own_review() {
+    let mut project = Project::new();
+    let base = project.commit();
+    project.write("cart.py", HARMLESS).commit();
+    let flags = [&ONE_LENS[..], &["--base", &base, "--state=state"]].concat();
+    let model = project.script(|_| pass());
+    project.review(&flags).exits(0);
+    project.review(&flags).exits(0);
+    assert_eq!(model.received().len(), 1);
+
+    // Vendored files and links are in no request, so the answers still fit.
+    let [state, vendor] = ["state", "vendor"].map(|name| project.root.join(name));
+    std::fs::rename(&state, vendor).unwrap();
+    std::os::unix::fs::symlink("vendor", state).unwrap();
+    project.commit();
+    project.review(&flags).exits(2).says("git tracks state, so the repository could forge");
+    project.review(&[&flags[..], &["--no-cache"]].concat()).exits(0);
+    assert_eq!(model.received().len(), 2);
+}

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Git;
+use crate::domain::RepoPath;
 use crate::error::{Error, Result};
 
 /// A repository's working tree, or a plain folder.
@@ -55,6 +56,28 @@ impl Workspace {
         let around = Workspace::around(folder)?;
         let is_plain_subfolder = around.git.is_err() && first.starts_with(&current.root);
         Ok(if is_plain_subfolder { current } else { around })
+    }
+
+    /// Fails if git tracks anything in the answer cache, or a link or submodule on the way to it:
+    /// a change could then bring the answers to its own review.
+    pub fn refuse_tracked_answers(&self, folder: &Path) -> Result<()> {
+        // As it is named, and as its links lead.
+        let places = [std::path::absolute(folder), folder.canonicalize()].into_iter().flatten();
+        let lowered = |path: &str| RepoPath::new(&path.to_lowercase());
+        let places = places.filter_map(|it| lowered(RepoPath::below(&self.root, &it)?.as_str()));
+        let places: Vec<_> = places.collect();
+        let Some(git) = self.git().ok().filter(|_| !places.is_empty()) else { return Ok(()) };
+        let meets = |a: &RepoPath, b: &RepoPath| a.is_within(b.as_str()) || b.is_within(a.as_str());
+        let is_in_the_way = |name: &String| {
+            lowered(name).is_some_and(|path| places.iter().any(|place| meets(place, &path)))
+        };
+        match git.records(&["ls-files", "-z"])?.into_iter().find(is_in_the_way) {
+            Some(name) => Err(Error::input(format!(
+                "git tracks {name}, so the repository could forge the cached answers"
+            ))
+            .help("keep --state and PRISM_HOME outside the repository, or pass --no-cache")),
+            None => Ok(()),
+        }
     }
 
     pub fn git(&self) -> Result<&Arc<Git>> {
