@@ -109,9 +109,10 @@ pub async fn run(desk: &Desk, asked: Asked) -> Result<Value> {
 
 async fn review(desk: &Desk, order: Order) -> Result<(Report, Option<String>)> {
     let home = desk.home.for_client("mcp");
-    let job = Job::prepare(&home, order).inspect_err(|error| home.audit.refused(error))?;
+    let refused = |error: &Error| home.audit.refused(error);
+    let job = Job::prepare(&home, order).inspect_err(refused)?;
     let mut course = None;
-    protocol::review(&job, Fixing::default(), &mut course).await?;
+    protocol::review(&job, Fixing::default(), &mut course).await.inspect_err(refused)?;
     let to = Delivery { home: &desk.home, root: &desk.workspace.root, patch: None, write: false };
     let (mut report, delivered) =
         course.expect("a review that ends has a course").deliver(&job, &to);

@@ -98,6 +98,14 @@ fn a_baseline_is_recorded_finding_by_finding_unless_the_policy_forbids_it() {
 }
 
 #[test]
+fn a_refusal_to_an_agent_is_recorded_even_once_its_review_has_begun() {
+    let project = changed();
+    let policy = policy(&project, "required-lenses.absent = {}");
+    Agent::start(&project, &[&policy]).refuses("review", json!({}), "required-lenses");
+    assert_eq!(logged(&project, "refusal")[0]["client"], "mcp");
+}
+
+#[test]
 fn under_a_policy_nothing_leaves_unrecorded_and_without_one_a_review_still_works() {
     let mut project = changed();
     let model = project.script(|_| pass());
