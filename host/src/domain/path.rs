@@ -15,10 +15,17 @@ pub struct RepoPath(String);
 impl RepoPath {
     /// `None` for an empty or absolute path, or one with a `..`.
     pub fn new(path: &str) -> Option<RepoPath> {
-        let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
         let foreign = cfg!(windows) && path.contains(['\\', ':']);
-        let escapes = path.starts_with('/') || parts.contains(&"..") || foreign;
-        (!escapes && !parts.is_empty() && !path.contains('\0')).then(|| RepoPath(parts.join("/")))
+        if foreign || path.starts_with('/') || path.contains('\0') {
+            return None;
+        }
+        // Every file of a repository comes through here, and git's names need no mending.
+        let mut names = path.as_bytes().split(|byte| *byte == b'/');
+        if !names.any(|part| matches!(part, b"" | b"." | b"..")) {
+            return Some(RepoPath(path.to_owned()));
+        }
+        let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        (!parts.is_empty() && !parts.contains(&"..")).then(|| RepoPath(parts.join("/")))
     }
 
     /// `path` relative to `root`, if it lies below it.

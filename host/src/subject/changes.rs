@@ -17,20 +17,18 @@ const RAW: [&str; 5] = ["--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-
 pub(super) fn uncommitted(workspace: &Workspace) -> Result<Raw> {
     let (git, disk) = (workspace.git()?, Disk::open(&workspace.root)?);
     let head = head_or_nothing(git)?;
-    let (tracked, untracked) = std::thread::scope(|scope| {
-        let others =
-            scope.spawn(|| git.records(&["ls-files", "-z", "--others", "--exclude-standard"]));
-        (
-            listed(git, Some(&disk), "diff-index", &[&head]),
-            others.join().expect("listing files does not panic"),
-        )
-    });
+    // In a large checkout each of these takes longer than the rest of a review.
+    let (tracked, others) = rayon::join(
+        || edited(git, &disk, &head),
+        || git.text(&["ls-files", "-z", "--others", "--exclude-standard"]),
+    );
+    let ((tracked, edited), others) = (tracked?, others?);
     let mut changes: BTreeMap<_, _> =
-        tracked?.into_iter().map(|change| (change.path.clone(), change)).collect();
-    let untracked = own_output::without_saved_reviews(untracked?);
+        edited.into_iter().map(|change| (change.path.clone(), change)).collect();
+    let untracked = own_output::without_saved_reviews(others.split_terminator('\0').collect());
     check_count(untracked.len())?;
     for name in untracked {
-        let Some(path) = RepoPath::new(&name) else { continue };
+        let Some(path) = RepoPath::new(name) else { continue };
         // Git lists a repository within this one as a folder.
         let after = if name.ends_with('/') { Some(Blob::Submodule) } else { disk.read(&path) };
         // A file that left the index but not the disk is listed twice.
@@ -40,9 +38,19 @@ pub(super) fn uncommitted(workspace: &Workspace) -> Result<Raw> {
     // Git also lists files whose times changed and whose content did not.
     let changes =
         changes.into_values().filter(|c| c.before != c.after || c.after == Some(Blob::Submodule));
-    let tree = Tree::of_workspace(workspace, true)?;
+    let tree = Some(Tree::of_names(git, disk, tracked + &others));
     let raw = Raw::new(Origin::Uncommitted, "uncommitted work".into(), changes.collect(), tree);
     Ok(Raw { base: head, ..raw })
+}
+
+/// The names of the tracked files, and how those on disk differ from `head`.
+fn edited(git: &Git, disk: &Disk, head: &str) -> Result<(String, Vec<Change>)> {
+    let tracked = git.text(&["ls-files", "-z"])?;
+    let left_out = own_output::saved_reviews_pathspecs(&tracked);
+    let command = ["--no-literal-pathspecs", "diff-index"];
+    let args: Vec<_> =
+        [head, "--"].into_iter().chain(left_out.iter().map(String::as_str)).collect();
+    Ok((tracked, listed(git, Some(disk), &command, &args)?))
 }
 
 pub(super) fn staged(git: &Arc<Git>) -> Result<Raw> {
@@ -51,7 +59,7 @@ pub(super) fn staged(git: &Arc<Git>) -> Result<Raw> {
         return Err(Error::input("the index has unmerged files")
             .help("resolve the conflicts and `git add` them, or review without --staged"));
     }
-    let changes = listed(git, None, "diff-index", &["--cached", &head])?;
+    let changes = listed(git, None, &["diff-index"], &["--cached", &head])?;
     let raw =
         Raw::new(Origin::Uncommitted, "staged work".into(), changes, Some(Tree::of_index(git)));
     Ok(Raw { base: head, ..raw })
@@ -89,7 +97,7 @@ fn commits(
 ) -> Result<Raw> {
     let args: Vec<_> =
         ["-r", &base, &head.id, "--"].into_iter().chain(paths.iter().map(String::as_str)).collect();
-    let changes = listed(git, None, "diff-tree", &args)?;
+    let changes = listed(git, None, &["diff-tree"], &args)?;
     let tree = Tree::of_revision(git, if paths.is_empty() { &head.id } else { &base });
     let raw = Raw::new(Origin::Submitted, description, changes, Some(tree));
     Ok(Raw { base, head: head.id, time: Some(head.time), ..raw })
@@ -101,8 +109,8 @@ fn head_or_nothing(git: &Git) -> Result<String> {
 
 /// The changes that one of git's raw diff commands lists, with both sides read. Files that git
 /// has not hashed yet are read from `disk`.
-fn listed(git: &Git, disk: Option<&Disk>, command: &str, args: &[&str]) -> Result<Vec<Change>> {
-    let records = git.records(&[&[command], &RAW[..], args].concat())?;
+fn listed(git: &Git, disk: Option<&Disk>, command: &[&str], args: &[&str]) -> Result<Vec<Change>> {
+    let records = git.records(&[command, &RAW[..], args].concat())?;
     check_count(records.len() / 2)?;
     let mut changes = Vec::new();
     for pair in records.chunks_exact(2) {

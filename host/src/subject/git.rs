@@ -43,21 +43,25 @@ impl Git {
         let output = self.command().args(args).output().map_err(cannot_run)?;
         if !output.status.success() {
             let complaint = String::from_utf8_lossy(&output.stderr);
-            return Err(Error::input(format!("git {} failed: {}", args[0], complaint.trim())));
+            let command = args.iter().find(|arg| !arg.starts_with('-')).unwrap_or(&args[0]);
+            return Err(Error::input(format!("git {command} failed: {}", complaint.trim())));
         }
         Ok(output.stdout)
     }
 
+    pub(super) fn text(&self, args: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.run(args)?).into_owned())
+    }
+
     /// The one line that git prints, where it succeeds and prints one.
     pub fn line(&self, args: &[&str]) -> Option<String> {
-        let line = String::from_utf8_lossy(&self.run(args).ok()?).trim().to_owned();
+        let line = self.text(args).ok()?.trim().to_owned();
         (!line.is_empty()).then_some(line)
     }
 
     /// NUL-separated output.
     pub fn records(&self, args: &[&str]) -> Result<Vec<String>> {
-        let output = self.run(args)?;
-        Ok(String::from_utf8_lossy(&output).split_terminator('\0').map(str::to_owned).collect())
+        Ok(self.text(args)?.split_terminator('\0').map(str::to_owned).collect())
     }
 
     pub fn find_commit(&self, revision: &str) -> Result<Option<Commit>> {
@@ -105,8 +109,7 @@ impl Git {
 
     /// The name of the tree with no files, which depends on the repository's hash function.
     pub fn empty_tree(&self) -> Result<String> {
-        let id = self.run(&["hash-object", "-t", "tree", "--stdin"])?;
-        Ok(String::from_utf8_lossy(&id).trim().to_owned())
+        Ok(self.text(&["hash-object", "-t", "tree", "--stdin"])?.trim().to_owned())
     }
 
     pub fn branch(&self) -> Option<String> {

@@ -8,6 +8,9 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use super::raw::{Blob, Change};
 use crate::domain::Side;
 
+/// A histogram diff reads best, but its time grows with a file's lines times its hunks.
+const LONGEST_BY_HISTOGRAM: usize = 20_000;
+
 /// Removed lines and the added lines that replace them, counted from 0.
 #[derive(Debug, Clone)]
 pub struct Hunk {
@@ -61,7 +64,9 @@ fn diff([before, after]: [Vec<&[u8]>; 2], starts: [u32; 2]) -> Vec<Hunk> {
     let mut input = InternedInput::default();
     input.update_before(before.into_iter());
     input.update_after(after.into_iter());
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    let is_long = input.before.len().min(input.after.len()) > LONGEST_BY_HISTOGRAM;
+    let algorithm = if is_long { Algorithm::Myers } else { Algorithm::Histogram };
+    let mut diff = Diff::compute(algorithm, &input);
     diff.postprocess_lines(&input);
     let shift = |lines: Range<u32>, by: u32| lines.start + by..lines.end + by;
     let hunk = |hunk: imara_diff::Hunk| Hunk {

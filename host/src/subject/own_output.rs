@@ -8,8 +8,9 @@ use crate::domain::{
 };
 use crate::files::STAGING_PREFIX;
 
-/// Up to this many untracked saved reviews are each opened and validated.
+/// Up to this many saved reviews in uncommitted work are each looked at and validated.
 const VALIDATED: usize = 200;
+const SAVED_ENDINGS: [&str; 2] = ["-review.json", "-review.md"];
 
 /// The first line of a patch that prism proposes.
 pub(super) const PATCH_MARK: &str = "# Proposed by prism";
@@ -60,9 +61,9 @@ fn is_exchange_file(path: &RepoPath) -> bool {
 
 /// Keeps a large uncommitted archive from slowing every review: past a few hundred, a pair of
 /// untracked files with the names of a saved review is taken to be one.
-pub(super) fn without_saved_reviews(untracked: Vec<String>) -> Vec<String> {
+pub(super) fn without_saved_reviews(untracked: Vec<&str>) -> Vec<&str> {
     // Git sorts its list, so the two files of a review are neighbours.
-    let is_pair = |json: &String, markdown: &String| {
+    let is_pair = |json: &&str, markdown: &&str| {
         let stem = json.strip_suffix("-review.json").filter(|_| json.starts_with(ARCHIVE_FOLDER));
         stem.is_some() && stem == markdown.strip_suffix("-review.md")
     };
@@ -70,5 +71,17 @@ pub(super) fn without_saved_reviews(untracked: Vec<String>) -> Vec<String> {
     if groups().filter(|group| group.len() == 2).count() <= VALIDATED {
         return untracked;
     }
-    groups().filter(|group| group.len() == 1).flatten().cloned().collect()
+    groups().filter(|group| group.len() == 1).flatten().copied().collect()
+}
+
+/// The same for a committed archive: what keeps git from looking at each saved review for edits.
+/// `tracked` is a list of names, each ended by NUL.
+pub(super) fn saved_reviews_pathspecs(tracked: &str) -> Vec<String> {
+    let mut saved = tracked.split('\0').filter(|name| is_named_as_saved_review(name));
+    let pathspec = |ending| format!(":(exclude){ARCHIVE_FOLDER}/*{ending}");
+    saved.nth(2 * VALIDATED).map(|_| SAVED_ENDINGS.map(pathspec).into()).unwrap_or_default()
+}
+
+pub(super) fn is_named_as_saved_review(name: &str) -> bool {
+    name.starts_with(ARCHIVE_FOLDER) && SAVED_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }

@@ -76,6 +76,7 @@ impl Searcher {
     pub fn search(&mut self, view: &View, query: &Query) -> Result<Vec<Hit>, Refusal> {
         // Most patterns are for files of which the subject has none, and need not even be read.
         if !self.eager
+            && query.language.as_deref().is_none_or(|name| language::grammar(name).is_some())
             && query.scope != Scope::Repository
             && candidates(view, query).next().is_none()
         {

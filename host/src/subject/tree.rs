@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::disk::Disk;
 use super::raw::Blob;
-use super::{Git, Workspace};
+use super::{Git, Workspace, own_output};
 use crate::domain::{ARCHIVE_FOLDER, RepoPath};
 use crate::error::{Error, Result};
 
@@ -53,6 +53,8 @@ enum Listing {
     Checkout {
         untracked: bool,
     },
+    /// Files on disk that git has listed already, each name ended by NUL.
+    Names(Arc<String>),
     Folder,
 }
 
@@ -75,6 +77,10 @@ impl Tree {
 
     pub fn of_index(git: &Arc<Git>) -> Tree {
         Tree::new(Listing::Index, Some(git), None)
+    }
+
+    pub fn of_names(git: &Arc<Git>, disk: Disk, names: String) -> Tree {
+        Tree::new(Listing::Names(Arc::new(names)), Some(git), Some(disk))
     }
 
     /// The files on disk. A home folder that is no repository is not opened up to lenses.
@@ -118,33 +124,33 @@ impl Tree {
         let Some(git) = &self.git else { return self.list_folder() };
         // No grant reaches the archive, and it can hold thousands of files.
         let not_archive = format!("--exclude=/{ARCHIVE_FOLDER}");
+        let ask = |args: &[&str]| git.text(&[args, &["--"], paths].concat()).map(Arc::new);
         // Which field before the tab holds the object's name.
-        let (args, id_field): (&[&str], _) = match &self.listing {
+        let (records, id_field) = match &self.listing {
             Listing::Revision(revision) => {
-                (&["ls-tree", "-r", "-z", "--full-tree", revision], Some(2))
+                (ask(&["ls-tree", "-r", "-z", "--full-tree", revision])?, Some(2))
             }
-            Listing::Index => (&["ls-files", "-z", "--stage"], Some(1)),
+            Listing::Index => (ask(&["ls-files", "-z", "--stage"])?, Some(1)),
             Listing::Checkout { untracked: true } => {
-                (&["ls-files", "-zco", "--exclude-standard", &not_archive], None)
+                (ask(&["ls-files", "-zco", "--exclude-standard", &not_archive])?, None)
             }
-            Listing::Checkout { untracked: false } | Listing::Folder => (&["ls-files", "-z"], None),
+            Listing::Checkout { untracked: false } | Listing::Folder => {
+                (ask(&["ls-files", "-z"])?, None)
+            }
+            Listing::Names(names) => (names.clone(), None),
         };
-        let entry = |record: &String| {
-            let Some(id_field) = id_field else {
-                return Some((RepoPath::new(record)?, Entry::Disk));
+        let entry = |record: &str| {
+            let (path, entry) = match id_field {
+                None => (record, Entry::Disk),
+                Some(id_field) => {
+                    let (fields, path) = record.split_once('\t')?;
+                    (path, Entry::of_git(fields.get(..6)?, fields.split(' ').nth(id_field)?)?)
+                }
             };
-            let (fields, path) = record.split_once('\t')?;
-            Some((
-                RepoPath::new(path)?,
-                Entry::of_git(fields.get(..6)?, fields.split(' ').nth(id_field)?)?,
-            ))
+            (!own_output::is_named_as_saved_review(path))
+                .then(|| Some((RepoPath::new(path)?, entry)))?
         };
-        let is_saved_review = |record: &&String| {
-            (record.ends_with("-review.md") || record.ends_with("-review.json"))
-                && record.contains(ARCHIVE_FOLDER)
-        };
-        let records = git.records(&[args, &["--"], paths].concat())?;
-        Ok(records.iter().filter(|record| !is_saved_review(record)).filter_map(entry).collect())
+        Ok(records.split_terminator('\0').filter_map(entry).collect())
     }
 
     fn list_folder(&self) -> Result<BTreeMap<RepoPath, Entry>> {

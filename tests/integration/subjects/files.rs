@@ -135,3 +135,33 @@ fn prisms_own_output_is_no_part_of_a_subject_but_other_files_in_the_archive_are(
     project.commit();
     assert_eq!(reviewed(&check(&project, &["--commit", "HEAD"])), ["a.py", "report.md"]);
 }
+
+#[test]
+fn a_large_archive_is_known_by_its_names_in_uncommitted_work_but_hides_nothing_else() {
+    let project = Project::new();
+    let saved = |n, ending| format!("analysis/prism/archive/old/{n}-review.{ending}");
+    for n in 0..201 {
+        project.write(&saved(n, "md"), "No report.\n").write(&saved(n, "json"), "{}\n");
+    }
+    let hook = "analysis/prism/archive/old/hook.py";
+    assert_eq!(reviewed(&check(project.write(hook, "h = 1\n"), &[])), [hook]);
+    project.git(&["add", "--all"]);
+    project.git(&["commit", "--message=Share the archive"]);
+    project.write(hook, "h = 2\n").write(&saved(0, "md"), "Still no report.\n");
+    assert_eq!(reviewed(&check(&project, &[])), [hook]);
+    project.git(&["add", "--all"]);
+    assert_eq!(reviewed(&check(&project, &["--staged"])), [&saved(0, "md"), hook]);
+}
+
+#[test]
+fn a_very_long_file_shows_just_its_changed_lines() {
+    let project = Project::new();
+    let table = |edit| {
+        let row = |n| format!("row_{n} = {}\n", if n % 10_000 == 0 { edit } else { 0 });
+        (1..=25_000).map(row).collect::<String>()
+    };
+    project.write("table.py", table(0)).commit();
+    let shown = listing(project.write("table.py", table(1)), &[]);
+    let added: Vec<_> = shown.lines().filter(|line| line.starts_with('+')).collect();
+    assert_eq!(added, ["+ 10000 | row_10000 = 1", "+ 20000 | row_20000 = 1"]);
+}
