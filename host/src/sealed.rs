@@ -7,7 +7,8 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use ring::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
+use ring::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce};
+use ring::hkdf::{HKDF_SHA256, Prk};
 use ring::rand::{SecureRandom, SystemRandom};
 
 use crate::files;
@@ -26,9 +27,11 @@ pub struct Sealed {
 
 impl Sealed {
     pub fn open(home: &Home, folder: &str) -> Sealed {
-        let key = secret(&home.state.join("compile-cache.key"))
-            .and_then(|key| UnboundKey::new(&AES_256_GCM, &key).ok())
-            .map(LessSafeKey::new);
+        // Each folder has a key of its own, so that no entry can pass for one of another kind.
+        let key = secret(&home.state.join("cache.key")).and_then(|secret| {
+            let (master, purpose) = (Prk::new_less_safe(HKDF_SHA256, &secret), [folder.as_bytes()]);
+            Some(LessSafeKey::new(master.expand(&purpose, &AES_256_GCM).ok()?.into()))
+        });
         Sealed { folder: home.cache.join(folder), key }
     }
 

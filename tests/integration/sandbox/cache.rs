@@ -46,7 +46,7 @@ fn a_tampered_entry_is_compiled_again_and_never_run() {
     }
 
     let under_another_key = fs::read(&entry).unwrap();
-    fs::write(project.home.join("state/compile-cache.key"), [8; 32]).unwrap();
+    fs::write(project.home.join("state/cache.key"), [8; 32]).unwrap();
     assert_eq!(review(&project, honest).0, "Honest");
     assert!(fs::read(&entry).unwrap() != under_another_key);
 }

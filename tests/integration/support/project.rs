@@ -35,7 +35,7 @@ impl Project {
             fs::create_dir_all(folder).unwrap();
         }
         std::os::unix::fs::symlink(compiled, home.join("cache/compiled")).unwrap();
-        fs::write(home.join("state/compile-cache.key"), [7; 32]).unwrap();
+        fs::write(home.join("state/cache.key"), [7; 32]).unwrap();
         Project { outer, root, home, env: Vec::new() }
     }
 

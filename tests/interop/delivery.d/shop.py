@@ -125,7 +125,7 @@ class Shop:
         for folder in (self.root / "shop", home / "cache", home / "state", compiled):
             folder.mkdir(parents=True, exist_ok=True)
         (home / "cache/compiled").symlink_to(compiled)
-        (home / "state/compile-cache.key").write_bytes(bytes([7] * 32))
+        (home / "state/cache.key").write_bytes(bytes([7] * 32))
         self.git("init", "--quiet", "--initial-branch=main")
         self.git("config", "user.name", "Test")
         self.git("config", "user.email", "test@example.com")

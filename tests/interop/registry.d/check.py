@@ -35,7 +35,7 @@ class User:
         (work / "cache").mkdir(exist_ok=True)
         (self.home / "cache").symlink_to(work / "cache")
         (self.home / "state").mkdir()
-        (self.home / "state/compile-cache.key").write_bytes(bytes(32))
+        (self.home / "state/cache.key").write_bytes(bytes(32))
         home = str(self.home)
         self.env = {"PATH": os.environ["PATH"], "HOME": home, "PRISM_HOME": home, **env}
 
