@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use hyper_util::client::proxy::matcher::Matcher;
-use reqwest::header::{ACCEPT, LOCATION};
+use reqwest::header::{ACCEPT, HeaderValue, LOCATION};
 use reqwest::{Certificate, Client, Request, Response, Url, redirect};
 
 use crate::audit::{Audit, Contents, Event, Purpose, Way};
@@ -86,10 +86,12 @@ impl Egress {
             let cause = root_cause(&cause);
             let error =
                 Error::aborted(format!("cannot reach {place}{}: {cause}", proxy_note(&place)));
-            match cause.contains("certificate") {
-                true => Error::input(error)
-                    .help("for a private certificate authority, set PRISM_CA_FILE"),
-                false => error,
+            if cause.contains("CaUsedAsEndEntity") {
+                Error::input(error).help("the server needs a certificate of its own, with CA:FALSE")
+            } else if cause.contains("certificate") {
+                Error::input(error).help("for a private certificate authority, set PRISM_CA_FILE")
+            } else {
+                error
             }
         })
     }
@@ -197,6 +199,14 @@ fn certificates(path: &Path) -> Result<Vec<Certificate>> {
         return Err(Error::file("use", path, "it holds no PEM certificate"));
     }
     Ok(found)
+}
+
+/// A header's value that is kept out of debug output. `what` stands for it in an error.
+pub fn secret(text: &str, what: &str) -> Result<HeaderValue> {
+    let mut value = HeaderValue::from_str(text)
+        .map_err(|_| Error::input(format!("{what} holds characters that no header can carry")))?;
+    value.set_sensitive(true);
+    Ok(value)
 }
 
 /// Scheme, host and port: the part of an address that is safe to show.

@@ -30,6 +30,7 @@ pub use self::manifest::{Manifest, Powers, is_name};
 pub use self::signature::Signature;
 pub use self::signers::Signers;
 pub use self::source::Source;
+use crate::config::Config;
 use crate::domain::Digest;
 use crate::error::{Error, Result};
 use crate::home::Home;
@@ -108,6 +109,14 @@ impl Catalog {
             Ok(catalog)
         });
         CATALOG.clone()
+    }
+
+    /// Fails if `config` tunes a lens that is not here.
+    pub fn check_tuned(&self, config: &Config) -> Result<()> {
+        config.tuned_lenses().try_for_each(|name| self.get(name).map(drop)).map_err(|error| Error {
+            message: format!("the configuration tunes an {error}"),
+            ..error
+        })
     }
 
     /// The built-in lenses and the repository's own.

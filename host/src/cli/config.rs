@@ -2,8 +2,8 @@
 
 use super::{Exit, output};
 use crate::catalog::Catalog;
-use crate::config::{Config, Layers, Overrides};
-use crate::error::{Error, Result};
+use crate::config::{Layers, Overrides};
+use crate::error::Result;
 use crate::home::Home;
 use crate::subject::{Steering, Workspace};
 
@@ -14,9 +14,7 @@ pub fn run(home: &Home) -> Result<Exit> {
     let layers = Layers::read(home, &steering)?.overridden(&overrides)?;
     let config = layers.config()?;
     // Lenses that cannot be opened are no fault of the settings.
-    Catalog::open(home, &steering)
-        .iter()
-        .try_for_each(|catalog| check_tuned_lenses(&config, catalog))?;
+    Catalog::open(home, &steering).iter().try_for_each(|catalog| catalog.check_tuned(&config))?;
     output::table(["Setting", "Value", "From"], layers.explain())?;
     let model = if config.models().next().is_none() {
         " No model is named, so only pre-checks run."
@@ -25,10 +23,4 @@ pub fn run(home: &Home) -> Result<Exit> {
     };
     output::note(&format!("your own settings go in {}.{model}", home.config_file().display()));
     Ok(Exit::Passed)
-}
-
-/// A review would refuse to start, so settings with such a name must not look valid.
-pub fn check_tuned_lenses(config: &Config, catalog: &Catalog) -> Result<()> {
-    let found = config.tuned_lenses().try_for_each(|name| catalog.get(name).map(drop));
-    found.map_err(|error| Error { message: format!("the configuration tunes an {error}"), ..error })
 }

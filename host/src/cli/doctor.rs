@@ -6,7 +6,6 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value, json};
 
-use super::config::check_tuned_lenses;
 use super::{Exit, output, running};
 use crate::catalog::Catalog;
 use crate::config::{Config, Layers, ModelId, Overrides};
@@ -43,7 +42,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         .and_then(|steering| Layers::read(home, steering)?.overridden(&overrides)?.config());
     let catalog = steering.and_then(|steering| Catalog::open(home, &steering));
     let config = config.and_then(|config| {
-        catalog.iter().try_for_each(|catalog| check_tuned_lenses(&config, catalog)).map(|()| config)
+        catalog.iter().try_for_each(|catalog| catalog.check_tuned(&config)).map(|()| config)
     });
     let version = Git::at(&workspace.root)
         .run(&["--version"])

@@ -90,6 +90,12 @@ impl Globs {
         Globs::new(globs).expect("prism's own globs are valid")
     }
 
+    /// The glob that names `path` and no other.
+    pub fn literal(path: &str) -> String {
+        let escaped = |c: char| if "\\*?[]{}!,".contains(c) { format!("\\{c}") } else { c.into() };
+        format!("/{}", path.chars().map(escaped).collect::<String>())
+    }
+
     pub fn matches(&self, path: &str) -> bool {
         let has_extension = |(dot, _): (usize, _)| {
             let rest = &path[dot + 1..];

@@ -4,11 +4,12 @@ use std::iter::once;
 
 use serde::Deserialize;
 
+use super::outcome::is_by_a_model;
 use super::rules::Rules;
 use super::{Policy, PolicyFile};
 use crate::catalog::{Catalog, LOCK_FILE, Origin};
 use crate::config::{Config, Layers, Tuning};
-use crate::domain::{Basis, LensReport, Report};
+use crate::domain::{LensReport, Report};
 use crate::error::{Result, closest};
 
 const RULE: &str = "required-lenses";
@@ -116,7 +117,7 @@ impl Policy {
         self.admit("require-model", "a review that the server made without a model", |rules| {
             let is_all_withheld = !report.coverage.withheld.is_empty()
                 && report.coverage.withheld == report.coverage.reviewed;
-            !rules.require_model || report.basis == Basis::Model || is_all_withheld
+            !rules.require_model || is_all_withheld || is_by_a_model(report)
         })?;
         let is_dismissed = report.findings.iter().any(|finding| finding.dismissal.is_some());
         self.admit("allow-dismissals", "a review in which the server dismissed a finding", |it| {

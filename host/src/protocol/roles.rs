@@ -14,7 +14,7 @@ use crate::domain::{
 use crate::error::Result;
 use crate::model::json::{list_of, object, or_default, typed};
 use crate::model::{Failure, json_answer};
-use crate::review::{Cited, glob_of, lessons, optional_citation, shown_path};
+use crate::review::{Cited, lessons, optional_citation, shown_path};
 use crate::synthesis::Evidence;
 
 const MOST_PLACES: usize = 15;
@@ -188,7 +188,7 @@ impl Bench<'_> {
         let mut target_paths: Vec<_> =
             taught.target_paths.iter().filter(is_glob).take(8).cloned().collect();
         if target_paths.is_empty() {
-            target_paths.push(glob_of(&finding.at.path));
+            target_paths.push(Globs::literal(&finding.at.path));
         }
         let title = one_line(&taught.title, 160);
         let rule_type =

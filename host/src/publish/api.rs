@@ -194,11 +194,3 @@ pub fn unexpected(wanted: &str) -> Fault {
         Error::input(format!("the forge did not answer with {wanted}")).help("check --api-url"),
     )
 }
-
-/// A header's value that is kept out of debug output.
-pub fn secret(text: &str) -> Result<HeaderValue, Error> {
-    let mut value = HeaderValue::from_str(text)
-        .map_err(|_| Error::input("the token holds characters that no token has"))?;
-    value.set_sensitive(true);
-    Ok(value)
-}

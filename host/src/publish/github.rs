@@ -11,7 +11,7 @@ use super::diff::{FileDiff, Placement};
 use super::forge::{Address, Comment, Forge, Inline, Pull, Thread, User, text};
 use crate::domain::{Side, count, one_line};
 use crate::error::{Error, Result};
-use crate::net::Egress;
+use crate::net::{self, Egress};
 use crate::report::inert::url_segment;
 
 /// `viewer` is asked here because a workflow's token may not call `GET /user`.
@@ -46,7 +46,7 @@ impl GitHub {
             return Err(Error::input(format!("`{repository}` is not OWNER/NAME")));
         };
         let headers = HeaderMap::from_iter([
-            (AUTHORIZATION, api::secret(&format!("Bearer {token}"))?),
+            (AUTHORIZATION, net::secret(&format!("Bearer {token}"), "the token")?),
             (ACCEPT, HeaderValue::from_static("application/vnd.github+json")),
         ]);
         let help = "GITHUB_TOKEN needs `pull-requests: write`, which a fork's `pull_request` run never has";

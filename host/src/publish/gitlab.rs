@@ -9,7 +9,7 @@ use super::diff::{FileDiff, Placement};
 use super::forge::{Address, Comment, Forge, Inline, Pull, Thread, User, text};
 use super::marks::FindingMark;
 use crate::error::{Error, Result};
-use crate::net::Egress;
+use crate::net::{self, Egress};
 use crate::report::inert::url_segment;
 
 const MAINTAINER: u64 = 40;
@@ -26,7 +26,7 @@ impl GitLab {
         let Address { api, repository, number, token } = address;
         let headers = HeaderMap::from_iter([(
             HeaderName::from_static("private-token"),
-            api::secret(&token)?,
+            net::secret(&token, "the token")?,
         )]);
         let help =
             "GITLAB_TOKEN needs the `api` scope and the Developer role; CI_JOB_TOKEN cannot post";

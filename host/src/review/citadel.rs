@@ -92,7 +92,7 @@ impl Pass<'_> {
                 self.snapshot.files.iter().filter(|file| {
                     file.kinds.contains(&Kind::Test) && !is_cited(file.path.as_str())
                 });
-            let hidden = Globs::new(tests.map(|file| glob_of(file.path.as_str())));
+            let hidden = Globs::new(tests.map(|file| Globs::literal(file.path.as_str())));
             seat.view = seat.view.withholding(Kind::Test).hiding(&hidden.unwrap_or_default());
             cases.extend((!own.is_empty()).then_some((index, own)));
         }
@@ -147,12 +147,6 @@ impl Pass<'_> {
         }
         Ok((dispatches, warnings))
     }
-}
-
-/// The glob that matches only `path`.
-pub fn glob_of(path: &str) -> String {
-    let escaped = |c: char| if "\\*?[]{}!,".contains(c) { format!("\\{c}") } else { c.into() };
-    format!("/{}", path.chars().map(escaped).collect::<String>())
 }
 
 /// The passages of the files that match `globs` which name a file or definition under review.

@@ -27,7 +27,6 @@ mod withheld;
 pub use self::answer::Answer;
 pub use self::answer::{Cited, optional_citation};
 pub use self::briefing::briefing;
-pub use self::citadel::glob_of;
 pub use self::fence::{fence, fence_prose};
 pub use self::listing::{shown_path, shown_quote};
 pub use self::pass::Pass;

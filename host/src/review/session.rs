@@ -56,12 +56,7 @@ impl Session {
         catalog: Catalog,
         wiring: Wiring,
     ) -> Result<Session> {
-        for name in config.tuned_lenses() {
-            catalog.get(name).map_err(|error| Error {
-                message: format!("the configuration tunes an {error}"),
-                ..error
-            })?;
-        }
+        catalog.check_tuned(&config)?;
         if wiring.exchange.is_some() && !config.has_model() {
             config.model = Some(Exchange::default_model());
         }

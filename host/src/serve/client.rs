@@ -48,9 +48,7 @@ impl Client {
             Error::input(format!("--server needs a token in {TOKEN_VARIABLE}"))
                 .help("the server's operator makes one with `prism serve token add NAME`")
         })?;
-        let mut authorization = HeaderValue::try_from(format!("Bearer {token}"))
-            .map_err(|_| Error::input(format!("{TOKEN_VARIABLE} does not hold a token")))?;
-        authorization.set_sensitive(true);
+        let authorization = net::secret(&format!("Bearer {token}"), TOKEN_VARIABLE)?;
         Ok(Client { url, authorization })
     }
 

@@ -80,7 +80,7 @@ const SENSITIVE_WORDS: &[&str] = &[
     "schema",
 ];
 
-pub(super) fn is_lock_file(path: &RepoPath) -> bool {
+pub fn is_lock_file(path: &RepoPath) -> bool {
     LOCKS.matches(path.as_str())
 }
 

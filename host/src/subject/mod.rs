@@ -33,7 +33,7 @@ mod view;
 mod workspace;
 
 pub use git::Git;
-pub use kinds::sensitivity;
+pub use kinds::{is_lock_file, sensitivity};
 pub use raw::{Raw, Selection};
 pub use search::{Hit, Query, Scope, Searcher};
 pub use snapshot::{File, Filter, Snapshot, Status};

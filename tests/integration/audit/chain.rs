@@ -21,7 +21,7 @@ fn with_records(number: usize) -> (Project, Vec<String>) {
 }
 
 fn verify(project: &Project, content: impl AsRef<[u8]>, flags: &[&str]) -> Run {
-    project.prism(&[&["audit", "verify", &beside(project, "copy", content)], flags].concat())
+    project.prism(&[&["audit", "verify", &project.beside("copy", content)], flags].concat())
 }
 
 fn hash(line: &str) -> String {

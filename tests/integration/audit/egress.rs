@@ -100,7 +100,7 @@ fn a_registry_cannot_send_a_login_to_a_token_service_that_is_not_allowed() {
 #[test]
 fn a_command_and_an_exchange_are_ways_out_too() {
     let project = changed();
-    let heard = beside(&project, "heard", "");
+    let heard = project.beside("heard", "");
     let script = format!("cat >{heard}; echo '{}' # hush", pass());
     project.configure(&format!("[providers.agent]\ncommand = ['sh', '-c', {}]\n", json!(script)));
     glance(&project, &["--model=agent/any", "--no-archive"]).exits(0);

@@ -25,17 +25,10 @@ pub fn logged(project: &Project, event: &str) -> Vec<Value> {
     records.filter(|record| record["event"] == event).collect()
 }
 
-/// Writes a file beside the repository, and returns its path.
-pub fn beside(project: &Project, name: &str, content: impl AsRef<[u8]>) -> String {
-    let file = project.root.with_file_name(name);
-    fs::write(&file, content).unwrap();
-    file.to_str().unwrap().to_owned()
-}
-
 /// The flag for a policy with these rules.
 pub fn policy(project: &Project, rules: &str) -> String {
     let name = format!("policy-{}.toml", &digest(rules)[7..15]);
-    format!("--policy={}", beside(project, &name, format!("format = 1\n{rules}\n")))
+    format!("--policy={}", project.beside(&name, format!("format = 1\n{rules}\n")))
 }
 
 fn digest(bytes: impl AsRef<[u8]>) -> String {

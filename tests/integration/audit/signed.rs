@@ -1,20 +1,15 @@
 //! `prism review --sign-key` and `prism verify`.
 
-use ssh_key::private::Ed25519Keypair;
-use ssh_key::{HashAlg, LineEnding, PrivateKey};
+use ssh_key::{HashAlg, LineEnding};
 
 use super::*;
 
 const REPORT: &str = "../report.json";
 const SIGN: [&str; 2] = ["--sign-key=../key", "--output=../report.json"];
 
-fn key(seed: u8) -> PrivateKey {
-    Ed25519Keypair::from_seed(&[seed; 32]).into()
-}
-
 fn trust(project: &Project, seed: u8, options: &str) {
-    let public = key(seed).public_key().to_openssh().unwrap();
-    beside(project, "signers", format!("ci@example.org {options} {public}\n"));
+    let public = ssh_key(seed).public_key().to_openssh().unwrap();
+    project.beside("signers", format!("ci@example.org {options} {public}\n"));
 }
 
 /// Two commits on a branch off `main`, a model that passes them, and a key that is trusted.
@@ -24,7 +19,7 @@ fn branch() -> (Project, Server) {
     project.git(&["switch", "--quiet", "--create", "feature"]);
     project.write("shop/cart.py", HARMLESS).commit();
     project.write("shop/fees.py", "fee = 1\n").commit();
-    beside(&project, "key", key(1).to_openssh(LineEnding::LF).unwrap());
+    project.beside("key", ssh_key(1).to_openssh(LineEnding::LF).unwrap());
     trust(&project, 1, "");
     let model = project.script(|_| pass());
     (project, model)
@@ -40,9 +35,9 @@ fn verify(project: &Project, flags: &[&str]) -> Run {
 }
 
 fn sign_by_hand(project: &Project, text: &str, namespace: &str) {
-    let signature = key(1).sign(namespace, HashAlg::Sha512, text.as_bytes()).unwrap();
-    beside(project, "report.json", text);
-    beside(project, "report.json.sig", signature.to_pem(LineEnding::CRLF).unwrap());
+    let signature = ssh_key(1).sign(namespace, HashAlg::Sha512, text.as_bytes()).unwrap();
+    project.beside("report.json", text);
+    project.beside("report.json.sig", signature.to_pem(LineEnding::CRLF).unwrap());
 }
 
 #[test]
@@ -130,7 +125,7 @@ fn the_signature_must_be_whole_for_reports_and_by_a_listed_key() {
     let (project, _model) = branch();
     sign(&project, &["--base=main"]).exits(0);
     let text = project.read(REPORT);
-    beside(&project, "report.json", crate::subjects::utf16(&text));
+    project.beside("report.json", crate::subjects::utf16(&text));
     verify(&project, &[]).exits(0);
     for (seed, options) in [(2, ""), (1, "namespaces=\"prism-lens\""), (1, "valid-before=20200101")]
     {
@@ -138,7 +133,7 @@ fn the_signature_must_be_whole_for_reports_and_by_a_listed_key() {
         verify(&project, &[]).exits(1).says("is not one that ../signers allows");
     }
     trust(&project, 1, "");
-    beside(&project, "report.json", text.replace("\"number\": 1", "\"number\": 2"));
+    project.beside("report.json", text.replace("\"number\": 1", "\"number\": 2"));
     verify(&project, &[]).exits(1).says("has changed since it was signed");
     sign_by_hand(&project, &text, "prism-lens");
     verify(&project, &[]).exits(1).says("its signature is for `prism-lens`");

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::signatures::{signed, signer, trust};
 use super::*;
-use crate::audit::{beside, logged, policy};
+use crate::audit::{logged, policy};
 
 const OTHER: Guest = Guest { name: "other", ..GUEST };
 
@@ -13,7 +13,7 @@ fn exported() -> (Project, String) {
     let project = Project::new();
     lens(&project, &["add", &signed(&project, GREEDY, 1), "--grant=all"]).exits(0);
     lens(&project, &["add", &offer(&project, OTHER), "--yes"]).exits(0);
-    let file = beside(&project, "lenses.json", "");
+    let file = project.beside("lenses.json", "");
     lens(&project, &["export", "-o", &file]).exits(0).says("Exported 2 lenses");
     (project, file)
 }
@@ -26,7 +26,7 @@ fn what_the_lock_pins_is_imported_without_a_question_or_a_change_to_it() {
     inside.write("shop/cart.py", HARMLESS).review(&[]).exits(2).says("is missing");
 
     let text = fs::read_to_string(file).unwrap();
-    let copy = beside(&inside, "lenses.json", crate::subjects::utf16(&text));
+    let copy = inside.beside("lenses.json", crate::subjects::utf16(&text));
     lens(&inside, &["import", &copy]).exits(0).says("Installed guest").says("Installed other");
     assert_eq!(inside.read("prism.lock"), lock);
     inside.review(&["--mode=budget", "--lens=guest"]).exits(1).decides("reject");
@@ -67,9 +67,9 @@ fn one_bad_lens_fails_the_import_and_nothing_is_kept() {
     ] {
         let mut bad = good.clone();
         *bad.pointer_mut(field).unwrap() = value;
-        refused(&inside, &["import", &beside(&inside, "bad", bad.to_string()), "--yes"]).says(why);
+        refused(&inside, &["import", &inside.beside("bad", bad.to_string()), "--yes"]).says(why);
     }
-    let cut = beside(&inside, "cut", &text[..text.len() / 2]);
+    let cut = inside.beside("cut", &text[..text.len() / 2]);
     refused(&inside, &["import", &cut, "--yes"]).says("copy it whole");
     trust(&inside, &signer(1, ""));
     refused(&inside, &["import", &file, "--yes"]).says("`other` is not signed");

@@ -1,8 +1,7 @@
 //! Required lenses, and where installed ones come from.
 
 use serde_json::{Value, json};
-use ssh_key::private::Ed25519Keypair;
-use ssh_key::{HashAlg, LineEnding, PrivateKey};
+use ssh_key::{HashAlg, LineEnding};
 
 use super::*;
 use crate::sandbox::guest::{GUEST, Guest};
@@ -10,19 +9,15 @@ use crate::sandbox::guest::{GUEST, Guest};
 const REQUIRED: &str = "[required-lenses.maintainability]\nveto = true\nmin-weight = 3";
 const GATED: Guest = Guest { asks: "gate = true", ..GUEST };
 
-fn key(seed: u8) -> PrivateKey {
-    Ed25519Keypair::from_seed(&[seed; 32]).into()
-}
-
 /// A line of `signers`.
 pub fn signer(seed: u8) -> String {
-    format!("lenses@example.org {}", key(seed).public_key().to_openssh().unwrap())
+    format!("lenses@example.org {}", ssh_key(seed).public_key().to_openssh().unwrap())
 }
 
 /// Pins the guest as a repository could by hand, with a signature of `signed`.
 fn pin_signed(site: &Site, guest: Guest, seed: u8, signed: &[u8]) {
     guest.pin(site);
-    let signature = key(seed).sign("prism-lens", HashAlg::Sha512, signed).unwrap();
+    let signature = ssh_key(seed).sign("prism-lens", HashAlg::Sha512, signed).unwrap();
     let entry = format!("signature = '''{}'''\ndigest", signature.to_pem(LineEnding::LF).unwrap());
     site.write("prism.lock", site.read("prism.lock").replace("digest", &entry));
 }

@@ -24,16 +24,12 @@ fn relay(server: &Arc<Replica>) -> Server {
     })
 }
 
-fn provider_token(letter: char) -> String {
-    format!("ghp_{}", format!("{letter}7Xw2Lp9Z").repeat(4))
-}
-
 #[test]
 fn the_report_is_that_of_a_local_review() {
     let site = Site::new();
     let (client, server) = (client_of(&site), site.start(&[]));
     site.write("rubrics/default/prism.toml", "archive = false\n");
-    let config = |letter| format!("import os\n\nTOKEN = '{}'\n", provider_token(letter));
+    let config = |letter| format!("import os\n\nTOKEN = '{}'\n", github_token(letter));
     client.write("shop/old.py", HARMLESS).write("shop/gone.py", "GONE = True\n");
     client.write("shop/config.py", config('a')).write("shop/latin.py", b"NAME = 'caf\xe9'\n");
     let base = client.commit();
@@ -64,7 +60,7 @@ fn the_report_is_that_of_a_local_review() {
 
     let bare = format!(
         "--- a/far.py\n+++ b/far.py\n@@ -40,2 +40,3 @@\n a = 1\n+TOKEN = '{}'\n b = 2\n",
-        provider_token('c')
+        github_token('c')
     );
     client.write("../bare.diff", bare);
     compare(&["--diff", "../bare.diff", "--topic", "far"], &whole);
@@ -96,10 +92,10 @@ fn secrets_and_never_send_files_stay_here_and_what_is_withheld_is_never_green() 
     client.commit();
     client.git(&["mv", "vault/codes.py", "shop/codes.py"]);
     client.write("deploy/id_rsa", private_key());
-    let run = review(&["--intent", &format!("use {}", provider_token('a'))]);
+    let run = review(&["--intent", &format!("use {}", github_token('a'))]);
     assert_eq!(run.exits(1).decides("reject").finding()["rule"], "private-key");
     let sent: String = relay.received().iter().map(Received::text).collect();
-    for kept in ["for-our-eyes-only", private_key().lines().nth(1).unwrap(), &provider_token('a')] {
+    for kept in ["for-our-eyes-only", private_key().lines().nth(1).unwrap(), &github_token('a')] {
         assert!(!sent.contains(kept), "{kept}");
     }
 }
@@ -190,4 +186,24 @@ fn a_busy_server_is_asked_again_but_not_for_ever() {
     assert_eq!(server.received().len(), 2);
     let hopeless = Server::start(move |_| busy("86400"));
     client.review(&["--server", &hopeless.url]).exits(3).says("answered 429: full");
+}
+
+#[test]
+fn a_policy_that_requires_a_model_refuses_a_server_that_has_one_and_never_asks_it() {
+    let mut site = Site::new();
+    let model = site.project.script(|_| pass());
+    let (client, server) = (client_of(&site), site.start(&[]));
+    let policy = client.beside("policy.toml", "format = 1\nrequire-model = true\n");
+    let review = || client.review(&["--server", &server.url, "--policy", &policy]);
+    client.write("shop/cart.py", HARMLESS);
+    let mut silenced = String::new();
+    for lens in review().exits(0).json["lenses"].as_array().unwrap() {
+        if lens["status"] == "answered" {
+            silenced += &format!("[lenses.{}]\nenabled = false\n", lens["name"]);
+        }
+    }
+    site.write("rubrics/default/prism.toml", silenced);
+    let asked = model.received().len();
+    review().exits(2).says("a review that the server made without a model");
+    assert_eq!(model.received().len(), asked);
 }

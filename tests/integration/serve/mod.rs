@@ -121,19 +121,14 @@ impl Replica {
     }
 
     fn await_metric(&self, line: &str) {
-        eventually(line, || self.get("/metrics").body.lines().any(|other| other == line));
+        assert!(
+            eventually(|| self.get("/metrics").body.lines().any(|other| other == line)),
+            "never: {line}"
+        );
     }
 
     fn await_log(&self, words: &str) {
-        eventually(words, || self.log.lock().unwrap().contains(words));
-    }
-}
-
-fn eventually(what: &str, holds: impl Fn() -> bool) {
-    let started = std::time::Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < GIVE_UP, "never: {what}");
-        std::thread::sleep(Duration::from_millis(20));
+        assert!(eventually(|| self.log.lock().unwrap().contains(words)), "never: {words}");
     }
 }
 

@@ -151,8 +151,5 @@ async fn document(response: Response) -> Value {
 }
 
 fn secret(scheme: &str, credential: &str) -> Result<HeaderValue> {
-    let mut value = HeaderValue::from_str(&format!("{scheme} {}", credential.trim()))
-        .map_err(|_| Error::input("the registry's login or token is not plain text"))?;
-    value.set_sensitive(true);
-    Ok(value)
+    crate::net::secret(&format!("{scheme} {}", credential.trim()), "the registry's login or token")
 }

@@ -21,6 +21,13 @@ pub enum Command {
 }
 
 pub fn run(home: &Home, Command::Verify { file, known_head: head }: Command) -> Result<Exit> {
+    if file.is_none() && !home.audit.file().exists() {
+        return Err(Error::input(format!(
+            "there is no audit log at {}",
+            home.audit.file().display()
+        ))
+        .help("the first review starts one; if there has been one, the log was moved or deleted"));
+    }
     let file = file.as_deref().unwrap_or(home.audit.file());
     let (standing, name) = (audit::check(file, head.as_ref())?, file.display());
     let torn = |line| format!("{name}:{line}: a writer was stopped in the middle of this record");
