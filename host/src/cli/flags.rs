@@ -12,7 +12,7 @@ use crate::model::Exchange;
 use crate::progress::Progress;
 use crate::publish::ci;
 use crate::review::{Plan, Wiring};
-use crate::subject::{Git, LARGEST_INPUT, Selection, Workspace};
+use crate::subject::{LARGEST_INPUT, Selection, Workspace};
 
 #[derive(clap::Args)]
 #[command(
@@ -100,35 +100,6 @@ impl SubjectFlags {
             },
         };
         Ok((Workspace::current()?, selection))
-    }
-
-    /// Gives a better remedy to an `error` that says that the revision is no commit.
-    pub fn explain(&self, error: Error) -> Error {
-        let remedy = || {
-            let revision = self.base.as_ref().or(self.commit.as_ref())?;
-            let git = Workspace::current().ok()?.git().ok()?.clone();
-            let is_the_cause = git.commit(revision).err()?.message == error.message;
-            is_the_cause.then(|| remedy_for(&git, revision))?
-        };
-        match remedy() {
-            Some(remedy) => error.help(remedy),
-            None => error,
-        }
-    }
-}
-
-/// For the usual ways in which `revision` names no commit.
-fn remedy_for(git: &Git, revision: &str) -> Option<String> {
-    let twin = match revision.strip_suffix("main") {
-        Some(remote) => format!("{remote}master"),
-        None => revision.replace("master", "main"),
-    };
-    let mut meant =
-        [format!("origin/{revision}"), twin.clone(), format!("origin/{twin}")].into_iter();
-    match meant.find(|name| git.commit(name).is_ok()) {
-        Some(name) => Some(format!("did you mean `{name}`?")),
-        None if git.commit("HEAD").is_ok() => None,
-        None => Some("there is no commit yet; `prism review` takes the uncommitted files".into()),
     }
 }
 

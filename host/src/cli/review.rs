@@ -108,10 +108,6 @@ impl OutputFlags {
 }
 
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
-    review(home, &args).map_err(|error| args.subject.explain(error))
-}
-
-fn review(home: &Home, args: &Args) -> Result<Exit> {
     if args.advisory {
         home.policy.admit_advisory()?;
     }
@@ -196,7 +192,8 @@ fn review(home: &Home, args: &Args) -> Result<Exit> {
         } else {
             String::new()
         };
-        output::note(&format!("{first}saved as {path}"));
+        let path = args.models.state.clone().unwrap_or_default().join(path);
+        output::note(&format!("{first}saved as {}", path.display()));
     }
     delivered.map(|()| exit(&report, args.advisory))
 }

@@ -87,13 +87,27 @@ impl Git {
     pub fn commit(&self, revision: &str) -> Result<Commit> {
         // Git gives up altogether on some names, such as `@{upstream}` where there is none.
         self.find_commit(revision).ok().flatten().ok_or_else(|| {
-            Error::input(format!("`{revision}` is not a commit of this repository")).help(
-                match revision.contains("..") {
-                    true => "for a range, write --base A --head B",
-                    false => "check the spelling, or fetch it first with `git fetch`",
-                },
-            )
+            Error::input(format!("`{revision}` is not a commit of this repository"))
+                .help(self.remedy_for(revision))
         })
+    }
+
+    /// For the usual ways in which `revision` names no commit.
+    fn remedy_for(&self, revision: &str) -> String {
+        let exists = |name: &str| matches!(self.find_commit(name), Ok(Some(_)));
+        let twin = match revision.strip_suffix("main") {
+            Some(remote) => format!("{remote}master"),
+            None => revision.replace("master", "main"),
+        };
+        let meant = [format!("origin/{revision}"), twin.clone(), format!("origin/{twin}")];
+        match meant.iter().find(|name| exists(name)) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None if revision.contains("..") => "for a range, write --base A --head B".into(),
+            None if exists("HEAD") => {
+                "check the spelling, or fetch it first with `git fetch`".into()
+            }
+            None => "there is no commit yet; `prism review` takes the uncommitted files".into(),
+        }
     }
 
     pub fn merge_base(&self, base: &str, head: &str) -> Result<String> {

@@ -126,6 +126,8 @@ fn a_first_day_s_mistakes_get_the_remedy_that_fits() {
     project.commit();
     project.git(&["update-ref", "refs/remotes/origin/next", "HEAD"]);
     project.prism(&["review", "--base", "main"]).exits(2).says("did you mean `master`?");
+    project.prism(&["review", "--config-from", "main"]).exits(2).says("did you mean `master`?");
+    project.prism(&["lens", "sync", "--config-from", "next"]).exits(2).says("`origin/next`?");
     project.prism(&["review", "--base", "next"]).exits(2).says("did you mean `origin/next`?");
     project.prism(&["review", "--base", "master"]).exits(0).says("--base takes only commits");
     project.prism(&["lens", "add", "concurrency"]).exits(2).says("--lens concurrency");

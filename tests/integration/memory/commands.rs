@@ -50,6 +50,8 @@ fn every_command_finds_the_archive_in_a_state_folder() {
     let state = format!("--state={}", project.outer.path().join("state").display());
     project.prism(&["history", &state]).exits(2).says("cannot open");
     let run = project.write(NET, fetcher()).revisit(&[&state]);
+    let saved = run.stderr.split_once("saved as ").unwrap().1.lines().next().unwrap();
+    assert!(project.root.join(saved).is_file(), "{saved}");
     let id = run.finding()["id"].as_str().unwrap();
     project.prism(&["show", id]).exits(2);
     project.prism(&["show", id, &state]).exits(0).says(UNVERIFIED_TLS);
