@@ -109,7 +109,7 @@ fn change(
         ("120000", _) => (Blob::Link(String::new()), Blob::Link(String::new())),
         _ if diff.binary => (Blob::Binary, Blob::Binary),
         _ if diff.hunks.iter().any(hides_its_change) => unreadable(
-            "it changes only bytes that are not UTF-8; review it with --commit or --base",
+            "it changes only bytes that are not UTF-8; review its commit or the whole file",
         ),
         (_, Some((before, after))) => (whole(before), whole(after)),
         (_, None) if diff.copied && diff.hunks.is_empty() => {

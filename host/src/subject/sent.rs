@@ -4,9 +4,12 @@
 mod outgoing;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::marker::PhantomData;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::raw::{Blob, Change, Origin, check_count};
 use super::{Raw, patch};
@@ -28,6 +31,7 @@ pub enum Sent {
     /// A change, with both sides of its files.
     Change(SentChange),
     /// Whole files or documents, by path.
+    #[serde(deserialize_with = "distinct")]
     Files(BTreeMap<RepoPath, Content>),
 }
 
@@ -67,6 +71,7 @@ pub enum Content {
     /// All of it. A placeholder such as `⟦secret:private-key⟧` counts as that secret.
     Text(String),
     /// The lines that are known, by their number from 1.
+    #[serde(deserialize_with = "distinct")]
     Lines(BTreeMap<u32, String>),
     /// Why none of it is sent.
     Omitted(Omission),
@@ -80,6 +85,41 @@ words!(Omission {
     Unreadable = "unreadable",
     Withheld = "withheld",
 });
+
+/// A map that refuses a repeated key, whose earlier value would otherwise go unreviewed.
+fn distinct<'de, D, K, V>(deserializer: D) -> Result<BTreeMap<K, V>, D::Error>
+where
+    D: Deserializer<'de>,
+    K: Deserialize<'de> + Ord + fmt::Display,
+    V: Deserialize<'de>,
+{
+    struct Entries<K, V>(PhantomData<(K, V)>);
+
+    impl<'de, K, V> Visitor<'de> for Entries<K, V>
+    where
+        K: Deserialize<'de> + Ord + fmt::Display,
+        V: Deserialize<'de>,
+    {
+        type Value = BTreeMap<K, V>;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a map")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+            let mut map = BTreeMap::new();
+            while let Some((key, value)) = entries.next_entry::<K, V>()? {
+                if map.contains_key(&key) {
+                    return Err(de::Error::custom(format!("{key} is listed twice")));
+                }
+                map.insert(key, value);
+            }
+            Ok(map)
+        }
+    }
+
+    deserializer.deserialize_map(Entries(PhantomData))
+}
 
 impl Sent {
     /// Every change counts as a stranger's, whoever the client says made it.

@@ -52,7 +52,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<FileDiff>> {
         } else if line.starts_with("diff --cc ") || line.starts_with("diff --combined ") {
             return Err(parser
                 .error("this is a combined diff of a merge")
-                .help("diff the merge against one parent, or use --commit"));
+                .help("diff the merge against one parent, as `git diff MERGE^ MERGE` does"));
         } else if line.starts_with("@@ -") {
             return Err(parser.error("a hunk belongs to no file").help(DAMAGED));
         } else if line.starts_with("Only in ") && line.contains(": ") && !is_from_git {
@@ -72,7 +72,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<FileDiff>> {
     }
     if files.is_empty() && !text.trim().is_empty() {
         return Err(Error::input("the input is not a unified diff: it has no file headers")
-            .help("make one with `git diff --no-color` or `diff -u`; to review a file as it is, leave out --diff"));
+            .help("make one with `git diff --no-color` or `diff -u`, or give it as a whole file"));
     }
     Ok(files)
 }

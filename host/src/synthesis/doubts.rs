@@ -81,7 +81,7 @@ pub fn limitations(
         (basis == Basis::DeterministicFallback && !coverage.reviewed.is_empty()).then(|| {
             limitation(
                 "No model read the subject; only pre-checks ran".into(),
-                "a review with --model or --exchange",
+                "a review with a model",
             )
         });
     let failed = lenses.iter().filter(|lens| lens.status.failed());

@@ -92,6 +92,13 @@ fn every_error_has_one_shape_and_says_what_to_do() {
         "bad-request",
         "line",
     );
+    for (files, words) in [
+        (r#""a.py": {"text": "a"}, "a.py": {"text": "b"}"#, "a.py is listed twice"),
+        (r#""a.py": {"lines": {"7": "a", "7": "b"}}"#, "7 is listed twice"),
+    ] {
+        let body = format!(r#"{{"subject": {{"files": {{{files}}}}}}}"#);
+        post("application/json", &body).refuses(400, "bad-request", words);
+    }
 
     let text = json!({"text": "a\n"});
     let file = json!({"path": "a.py", "after": text});

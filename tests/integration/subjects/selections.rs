@@ -95,7 +95,7 @@ fn a_subject_that_cannot_be_read_is_refused_with_a_remedy() {
         (&["main"], "cannot review main", "--commit REV"),
         (&["pipe"], "neither a file nor a folder", "prism review -"),
         (&["README.md", &outside], "is outside", "one repository or folder at a time"),
-        (&["--diff", "README.md"], "not a unified diff", "leave out --diff"),
+        (&["--diff", "README.md"], "not a unified diff", "as a whole file"),
         (&["--staged", "--commit", "HEAD"], "cannot be used with", "--help"),
     ] {
         check(&project, args).exits(2).says(cause).says(remedy);
