@@ -33,7 +33,7 @@ impl Signature {
             ))
         };
         let mut key = PrivateKey::from_openssh(tidy(&files::read_text(key_file)?))
-            .map_err(|cause| unusable(&cause))?;
+            .map_err(|cause| unusable(&format!("it is not a usable private key ({cause})")))?;
         if key.is_encrypted() {
             let locked = |problem: &str| {
                 Error::file("sign with", key_file, problem)

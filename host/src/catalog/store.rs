@@ -23,7 +23,8 @@ impl Lens {
     pub fn locked(home: &Home, name: &str, locked: &Locked) -> Result<Lens> {
         let broken = |state: &str| {
             Error::input(format!("the lens `{name}` of {LOCK_FILE} is {state}")).help(format!(
-                "run `prism lens sync` to fetch it again, or `prism lens remove {name}`"
+                "run `prism lens sync` (with --config-from BASE for commits that edit {LOCK_FILE}), \
+                 or `prism lens remove {name}`"
             ))
         };
         let component = package::read(&path(home, &locked.digest));

@@ -80,7 +80,7 @@ fn an_update_asks_again_only_if_it_asks_for_more() {
     assert_eq!(state(), json!(["2", ["a"], false]));
 
     version("3", "read = ['a', 'b']\ngate = true");
-    refused(&project, &["update"]).says("read b beyond").says("--grant read");
+    refused(&project, &["update"]).says("read b beyond").says("update guest --grant read");
     lens(&project, &["update", "--yes"]).exits(0).says("update guest --grant read,gate");
     assert_eq!(state(), json!(["3", ["a"], false]));
     lens(&project, &["update", "guest", "--grant", "read,gate"]).exits(0);

@@ -77,6 +77,19 @@ fn a_change_to_the_lock_is_reviewed_under_the_old_one() {
 }
 
 #[test]
+fn a_change_that_replaces_a_committed_lens_is_reviewed_with_the_old_one() {
+    let project = installed();
+    let (base, old) = (project.commit(), locked(&project)["digest"].clone());
+    project.write("tools/guest.wasm", GUEST.build());
+    lens(&project, &["update", "--yes"]).exits(0);
+    project.write("shop/cart.py", format!("# Sums.\n{HARMLESS}")).commit();
+    forget_lenses(&project);
+    project.review(&["--base", &base]).exits(2).says("--config-from BASE");
+    lens(&project, &["sync", "--config-from", &base]).exits(0).says("Fetched guest");
+    assert_eq!(project.review(&["--base", &base]).lens("guest")["digest"], old);
+}
+
+#[test]
 fn a_missing_lens_can_be_removed() {
     let project = installed();
     forget_lenses(&project);

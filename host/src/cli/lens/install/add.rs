@@ -191,8 +191,17 @@ fn newer(
     old.grants.beyond(&settled).iter().for_each(|power| settled.grant(power));
     let more = asks.beyond(&settled);
     if !more.is_empty() {
-        candidate
-            .grant(&args.consent.ask(&format!("{name} now asks for more. Update it?"), &more)?);
+        let agreed = args.consent.ask(&format!("{name} now asks for more. Update it?"), &more);
+        // The usual remedy is --grant, which takes a name here.
+        let powers = more.iter().map(Power::name).collect::<Vec<_>>().join(",");
+        let help = format!(
+            "pass --yes to go on without these powers, or run `{}`",
+            regrant(name, &powers)
+        );
+        candidate.grant(&agreed.map_err(|error| match error.help {
+            Some(_) => error.help(help),
+            None => error,
+        })?);
     }
     Ok(Some(candidate))
 }

@@ -9,9 +9,10 @@ use crate::catalog::{Catalog, LOCK_FILE, Lens, Lock, Locked, Signature, Source, 
 use crate::cli::lens::show;
 use crate::cli::{Exit, output};
 use crate::config::Layers;
-use crate::domain::Digest;
+use crate::domain::{Digest, RepoPath};
 use crate::error::{Error, ErrorKind, Result};
 use crate::home::Home;
+use crate::subject::Workspace;
 
 #[derive(clap::Args)]
 pub struct SyncArgs {
@@ -43,7 +44,7 @@ pub fn sync(home: &Home, args: SyncArgs) -> Result<Exit> {
         Catalog::refuse_taken(&place.steering, name)?;
         let (lens, is_new) = match Lens::locked(home, name, locked) {
             Ok(lens) => (lens, false),
-            Err(_) => (fetch(home, &place, name, locked)?, true),
+            Err(_) => (fetch(home, &place, args.config_from.as_deref(), name, locked)?, true),
         };
         trust.judge(&lens, locked.signature.as_ref(), Otherwise::Anyone)?;
         if !is_new {
@@ -55,10 +56,19 @@ pub fn sync(home: &Home, args: SyncArgs) -> Result<Exit> {
     })
 }
 
-fn fetch(home: &Home, place: &Place, name: &str, locked: &Locked) -> Result<Lens> {
+fn fetch(
+    home: &Home,
+    place: &Place,
+    revision: Option<&str>,
+    name: &str,
+    locked: &Locked,
+) -> Result<Lens> {
     let source = Source::recorded(&locked.source, &place.root)?;
     home.policy.admit_source(&source)?;
-    let component = online(home, async |egress| source.fetch_pinned(egress, &locked.digest).await);
+    let component = match revision.and_then(|revision| committed(revision, locked)) {
+        Some(component) => Ok(component),
+        None => online(home, async |egress| source.fetch_pinned(egress, &locked.digest).await),
+    };
     let component = component.map_err(|error| match error.help {
         Some(_) => error,
         None => error.help(format!(
@@ -73,6 +83,15 @@ fn fetch(home: &Home, place: &Place, name: &str, locked: &Locked) -> Result<Lens
         .help(format!("run `prism lens update {name}` to see what it holds now")));
     }
     Lens::offered(&source.to_string(), component)?.pinned(name, locked)
+}
+
+/// The pinned lens, if its source is a file of `revision`. A change that updates such a lens has
+/// replaced the working tree's copy, yet is reviewed with the old one.
+fn committed(revision: &str, locked: &Locked) -> Option<Vec<u8>> {
+    let (workspace, path) = (Workspace::current().ok()?, RepoPath::new(&locked.source)?);
+    let git = workspace.git().ok()?;
+    let object = format!("{}:{path}", git.commit(revision).ok()?.id);
+    git.run(&["cat-file", "blob", &object]).ok().filter(|bytes| Digest::of(bytes) == locked.digest)
 }
 
 pub fn verify(home: &Home, args: VerifyArgs) -> Result<Exit> {
