@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 fn date(text: &str) -> Result<Date, &'static str> {
-    text.parse().map_err(|_| "write the date as YYYY-MM-DD")
+    text.parse().map_err(|_| "it is not a day of the calendar, written as YYYY-MM-DD")
 }
 
 pub fn run(home: &Home, args: Args) -> Result<Exit> {
@@ -48,8 +48,9 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     let (_, finding) = found?;
     home.audit.record(Event::dismissal(&finding, &dismissal))?;
     let file = dismissals::dismiss(&workspace, &finding, dismissal)?;
+    let until = args.until.map(|date| format!("after {date} or ")).unwrap_or_default();
     output::print(&format!(
-        "Dismissed {}: {}\nThe decision is in {file}, and lapses when that code changes.\n\
+        "Dismissed {}: {}\nThe decision is in {file}, and lapses {until}when that code changes.\n\
          Commit it to the base branch to share it: commits under review cannot dismiss their own findings.",
         finding.id, finding.title
     ))?;

@@ -29,7 +29,10 @@ pub fn run(args: Args) -> Result<Exit> {
     let found = args.archive.open(&workspace)?.find(&args.id, &mut warnings);
     output::warn(&warnings);
     // A baseline's findings are in no saved review.
-    let (topic, mut finding) = match (found, records.iter().find(|record| record.id == args.id)) {
+    let is_named = |record: &&Dismissed| !args.id.is_empty() && record.id.starts_with(&args.id);
+    let mut named = records.iter().filter(is_named);
+    let record = named.next().filter(|first| named.all(|other| other.id == first.id));
+    let (topic, mut finding) = match (found, record) {
         (Err(_), Some(record)) => return show_record(record, args.format).map(|()| Exit::Passed),
         (found, _) => found?,
     };

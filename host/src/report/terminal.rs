@@ -95,7 +95,8 @@ fn summary(report: &Report, counted: usize) -> [(&'static str, Vec<String>); 14]
     let concerned = report
         .lenses
         .iter()
-        .filter(|lens| lens.vote > Some(Vote::Pass) && !has_finding(&lens.name));
+        .filter(|lens| lens.vote > Some(Vote::Pass) && !has_finding(&lens.name))
+        .filter(|lens| !(lens.change.is_empty() && lens.summary.is_empty()));
     let dissenters = wording::dissenters(report);
     let dissent = dissenters.first().and_then(|first| {
         Some(format!("{} voted {}", wording::names(dissenters.iter().copied()), first.vote?))

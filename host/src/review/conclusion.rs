@@ -62,11 +62,15 @@ impl Pass<'_> {
             file.hunks.iter().flat_map(|hunk| hunk.after.start + 1..=hunk.after.end).filter_map(
                 |number| {
                     let comment = text.line(number).split_once(IGNORE_MARK)?.1;
+                    let flaw = match comment.split_whitespace().nth(1) {
+                        Some(_) => "",
+                        None => ", which does nothing without a reason",
+                    };
                     // An agent is shown the warnings.
                     let is_withheld = self.snapshot.withholds(file.path.as_str());
                     let comment = if is_withheld { "…" } else { comment };
                     Some(format!(
-                        "The change adds `{IGNORE_MARK} {}` at {}:{number}.",
+                        "The change adds `{IGNORE_MARK} {}` at {}:{number}{flaw}.",
                         one_line(comment, 200),
                         file.path
                     ))

@@ -100,7 +100,7 @@ fn an_undone_or_expired_dismissal_brings_back_what_no_model_repeats() {
     assert_has(run.exits(1).finding(), json!({"id": id, "times_flagged": 1}));
 
     let (future, past) = (months_ago(-1).to_string(), months_ago(1).to_string());
-    project.prism(&["dismiss", &id, "--reason=Soon.", "--until", &future]).exits(0);
+    project.prism(&["dismiss", &id, "--reason=Soon.", "--until", &future]).exits(0).says(&future);
     project.work_on(3).revisit(&[]).exits(0);
     let (name, text) = project.texts_in(FOLDER).remove(0);
     project.write(&format!("{FOLDER}/{name}"), text.replace(&future, &past));
@@ -185,7 +185,7 @@ fn a_baseline_makes_old_code_green_and_hides_nothing_new() {
     assert_eq!(states(&run), ["new"]);
 
     let critical = whole.findings()[0]["id"].as_str().unwrap();
-    project.prism(&["show", critical]).exits(0).says("in the baseline");
+    project.prism(&["show", &critical[..6]]).exits(0).says("in the baseline");
     project.prism(&["dismiss", critical, "--undo"]).exits(0);
     assert_eq!(states(project.revisit(&["shop"]).exits(1)), ["new", "new", "dismissed"]);
 }
@@ -206,6 +206,7 @@ fn an_inline_comment_dismisses_what_it_names_if_it_gives_a_reason() {
     let run = project.write(NET, code.collect::<String>()).judge(&[]);
     assert_eq!(states(&run), cases.map(|(_, state)| state));
     run.says(&format!("The change adds `{IGNORE} tls-unverified a lab machine` at shop/net.py:2"));
+    run.says("which does nothing without a reason");
     project.commit();
     assert!(!project.judge(&[NET]).stdout.contains("The change adds"));
 }

@@ -171,4 +171,9 @@ fn min_severity_changes_what_is_shown_and_nothing_else() {
     let run = project.review(&["--mode=budget", "--min-severity=critical"]);
     assert!(run.exits(1).decides("needs-work").findings().is_empty());
     project.prism(&["history", "main"]).says("A minor performance defect");
+
+    let project = Project::new();
+    project.write("net.py", "reply = requests.get(url, timeout=5, verify=False)\n");
+    let run = project.prism(&["review", "--min-severity=critical"]);
+    assert!(!run.says("hides 1 finding").stdout.contains("Concerns"));
 }

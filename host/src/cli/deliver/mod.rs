@@ -23,7 +23,7 @@ pub enum Command {
     Publish(publish::Args),
     /// Serve reviews to a coding agent, over MCP on standard input and output
     Mcp(mcp::Args),
-    /// Print the JSON Schema of a report or of the configuration
+    /// Print the JSON Schema of a report, the settings or a convergence record
     Schema(schema::Args),
     /// Print a shell's completion script
     Completions(manual::Completions),
