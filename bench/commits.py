@@ -3,9 +3,9 @@
 
     bench/commits.py CASES.jsonl REPOS
 
-The arguments are those of `prism eval`. Every case is timed warm. The one with the median time is
-then timed with an empty cache, and as one commit in its own repository and in one that is filled
-to 50,000 files with copies of its files, each of which differs by a last line.
+The arguments are those of `prism eval`. Every case is timed warm, and again with its repository
+filled with 50,000 copies of its files, each of which differs by its last lines. The case with
+the median time is also timed with an empty cache, and as uncommitted work in both sizes.
 """
 
 import json
@@ -13,6 +13,7 @@ import shutil
 import statistics
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -47,22 +48,45 @@ def cold(work: Path, case: Case) -> Ran:
     return timed(work / "cold", case)
 
 
-def rebuilt(case: Case, clone: Path, files: int) -> Path:
-    """A repository whose last commit is the case, with at least this many files."""
-    git("clone", "--quiet", "--shared", "--no-checkout", case.clone, clone, cwd=clone.parent)
-    git("checkout", "--quiet", "-B", "change", case.base, cwd=clone)
+def commit_copies(clone: Path) -> str:
+    """A commit whose only folder holds 50,000 files."""
     names = git("ls-files", "-z", cwd=clone).split("\0")[:-1]
     own = [(name, (clone / name).read_bytes()) for name in names if (clone / name).is_file()]
-    for number in range(files - len(names)):
+    git("switch", "--quiet", "--orphan", "copies", cwd=clone)
+    for number in range(FILES):
         copy, (name, content) = number // len(own), own[number % len(own)]
         path = clone / f"copies/{copy}" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content + b"\n" * (copy + 1))
     git("add", "--all", "--force", cwd=clone)
-    git("commit", "--quiet", "--allow-empty", "--message=base", cwd=clone)
-    git("cherry-pick", f"{case.base}..{case.head}", cwd=clone)
+    git("commit", "--quiet", "--message=copies", cwd=clone)
     git("repack", "-dlq", "--window=0", cwd=clone)
-    return clone
+    return git("rev-parse", "HEAD", cwd=clone).strip()
+
+
+def among(copies: str, case: Case) -> Case:
+    """The same change, with the copies on both of its sides."""
+    commits: list[str] = []
+    for side in (case.base, case.head):
+        merge = ["merge-tree", "--write-tree", "--allow-unrelated-histories", side, copies]
+        tree = git(*merge, cwd=case.clone).strip()
+        parents = [flag for parent in commits for flag in ("-p", parent)]
+        commits.append(git("commit-tree", tree, *parents, "-m", "filled", cwd=case.clone).strip())
+    return Case(case.id, case.clone, *commits)
+
+
+def uncommitted(case: Case, folder: Path) -> Path:
+    git("worktree", "add", "--quiet", "--detach", folder, case.head, cwd=case.clone)
+    git("reset", "--quiet", case.base, cwd=folder)
+    # Git reads every file that is as new as its index, until the index is written again.
+    time.sleep(1)
+    git("status", cwd=folder)
+    return folder
+
+
+def spread(values: list[float], unit: str) -> str:
+    middle, ninth = statistics.median(values), statistics.quantiles(values, n=10)[-1]
+    return f"median {middle:.1f} {unit}, 90th percentile {ninth:.1f}, most {max(values):.1f}"
 
 
 def main(work: Path, cases_file: Path, repos: Path) -> None:
@@ -73,29 +97,31 @@ def main(work: Path, cases_file: Path, repos: Path) -> None:
             git("clone", "--quiet", "--shared", repos / row["repo"], clone, cwd=work)
         cases.append(Case(row["id"], clone, row["base"], row["head"]))
 
-    for case in cases:
-        timed(home, case)
-    runs = medians(3, *(partial(timed, home, case) for case in cases))
-    ranked = sorted(zip(runs, cases, strict=True), key=lambda pair: pair[0].seconds)
-    times = [ran.seconds * 1e3 for ran, _ in ranked]
-    ninth = statistics.quantiles(times, n=10)[-1]
-    ran, case = ranked[len(ranked) // 2]
-    print(f"{len(cases)} commits, warm: median {ran.seconds * 1e3:.0f} ms ({case.id},", end=" ")
-    print(f"{ran.mebibytes:.0f} MiB), 90th percentile {ninth:.0f} ms, slowest {times[-1]:.0f} ms")
-    [ran] = medians(5, partial(cold, work, case))
-    print(f"the median one with an empty cache: {ran.seconds:.2f} s")
+    medians(1, *(partial(timed, home, case) for case in cases))
+    runs = medians(5, *(partial(timed, home, case) for case in cases))
+    print(f"{len(cases)} commits, warm: {spread([ran.seconds * 1e3 for ran in runs], 'ms')}")
+    ran, middle = sorted(zip(runs, cases, strict=True), key=lambda it: it[0].seconds)[len(runs) // 2]
+    [first] = medians(5, partial(cold, work, middle))
+    print(f"the median one, {middle.id}: {ran.mebibytes:.0f} MiB; {first.seconds:.2f} s uncached")
 
-    small, large = (rebuilt(case, work / f"{files}-files", files) for files in (0, FILES))
-    for label in ("as a commit", "uncommitted"):
-        subject = ["--commit", "HEAD"] if label == "as a commit" else []
-        if not subject:
-            for clone in (small, large):
-                git("reset", "--quiet", "HEAD~", cwd=clone)
-        own, filled = medians(9, *(partial(review, home, at, *subject) for at in (small, large)))
-        print(
-            f"{label}: {own.seconds * 1e3:.0f} ms, and {filled.seconds * 1e3:.0f} ms among "
-            f"{FILES:,} files, {filled.seconds / own.seconds:.1f} times"
-        )
+    copies = {clone: commit_copies(clone) for clone in {case.clone for case in cases}}
+    ratios, slowest = [], 0.0
+    for case in cases:
+        both = (case, among(copies[case.clone], case))
+        own, filled = medians(3, *(partial(timed, home, one) for one in both))
+        ratios.append(filled.seconds / own.seconds)
+        slowest = max(slowest, filled.seconds)
+    print(f"among {FILES:,} more files: {spread(ratios, 'times')}; the slowest takes {slowest:.1f} s")
+    print(f"  {sum(ratio <= 3 for ratio in ratios)} of {len(ratios)} take at most 3 times as long")
+
+    both = (middle, among(copies[middle.clone], middle))
+    small, large = (uncommitted(case, work / f"tree-{n}") for n, case in enumerate(both))
+    status = partial(run, "git", "status", cwd=large, env=environment(home))
+    own, filled, by_git = medians(9, *(partial(review, home, at) for at in (small, large)), status)
+    print(
+        f"the median one, uncommitted: {own.seconds * 1e3:.0f} ms and {filled.seconds * 1e3:.0f} "
+        f"ms, {filled.seconds / own.seconds:.1f} times; git status: {by_git.seconds * 1e3:.0f} ms"
+    )
 
 
 if __name__ == "__main__":

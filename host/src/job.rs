@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::archive::{Archive, History, dismissals};
+use crate::archive::{Archive, History, Listing, dismissals};
 use crate::audit::Event;
 use crate::catalog::Catalog;
 use crate::config::{Config, Layers, Overrides};
@@ -44,6 +44,7 @@ pub struct Parts {
     pub wiring: Wiring,
     /// The folder that holds the archive.
     pub archive_root: PathBuf,
+    pub listed: Listing,
     pub outputs: Vec<RepoPath>,
 }
 
@@ -62,7 +63,16 @@ impl Job {
     pub fn prepare(home: &Home, order: Order) -> Result<Job> {
         let Order { workspace, selection, .. } = &order;
         order.wiring.answers.iter().try_for_each(|it| workspace.refuse_tracked_answers(it))?;
-        let mut raw = Raw::read(workspace, selection)?;
+        let archive_root = order.state.as_ref().unwrap_or(&workspace.root).clone();
+        let look_ahead = || {
+            let topic = order.topic.clone().unwrap_or_else(|| topic(workspace, selection));
+            (Archive::at(&archive_root).list_ahead(&topic), topic)
+        };
+        let (raw, (listed, topic)) = std::thread::scope(|scope| {
+            let ahead = scope.spawn(look_ahead);
+            (Raw::read(workspace, selection), ahead.join().expect("listing files does not panic"))
+        });
+        let mut raw = raw?;
         let steering = Steering::choose(workspace, &mut raw, order.config_from.as_deref())?;
         let mut config = Layers::read(home, &steering)?.overridden(&order.overrides)?.config()?;
         config.never_send = config.never_send.within(workspace);
@@ -72,25 +82,42 @@ impl Job {
             .chain(&order.state)
             .filter_map(|path| inside(&workspace.root, path))
             .collect();
-        let topic = order.topic.clone().or_else(|| pull_request(selection));
-        let topic = topic.unwrap_or_else(|| workspace.topic(selection));
         let catalog = Catalog::open(home, &steering)?;
-        let archive_root = order.state.unwrap_or(order.workspace.root);
         let (plan, wiring) = (order.plan, order.wiring);
-        let parts =
-            Parts { raw, steering, config, catalog, plan, topic, wiring, archive_root, outputs };
+        let parts = Parts {
+            raw,
+            steering,
+            config,
+            catalog,
+            plan,
+            topic,
+            wiring,
+            archive_root,
+            listed,
+            outputs,
+        };
         Job::assemble(home, parts)
     }
 
     pub fn assemble(home: &Home, parts: Parts) -> Result<Job> {
-        let Parts { raw, steering, config, catalog, plan, topic, wiring, archive_root, outputs } =
-            parts;
+        let Parts {
+            raw,
+            steering,
+            config,
+            catalog,
+            plan,
+            topic,
+            wiring,
+            archive_root,
+            listed,
+            outputs,
+        } = parts;
         admit_models(&config, &wiring)?;
         let snapshot = Arc::new(Snapshot::new(raw, &Filter { outputs, ..config.filter() }));
         let archive = config.archive.then(|| Archive::at(&archive_root));
         let mut history = archive
             .as_ref()
-            .map(|archive| archive.history(&topic, snapshot.whole(), &home.cache))
+            .map(|archive| archive.history(&topic, listed, snapshot.whole(), &home.cache))
             .transpose()
             .map_err(|newer: Error| newer.help("upgrade prism, or pass --no-archive"))?
             .unwrap_or_default();
@@ -165,9 +192,10 @@ fn fails(config: &Config, finding: &Finding) -> bool {
         })
 }
 
-/// The topic of the pull request that CI is running for, which its commits do not name.
-pub fn pull_request(selection: &Selection) -> Option<Topic> {
-    (!matches!(selection, Selection::Paths(_) | Selection::Document(_))).then(ci::topic)?
+/// The topic where none is named. In CI it is the pull request, which its commits do not name.
+pub fn topic(workspace: &Workspace, selection: &Selection) -> Topic {
+    let is_change = !matches!(selection, Selection::Paths(_) | Selection::Document(_));
+    is_change.then(ci::topic).flatten().unwrap_or_else(|| workspace.topic(selection))
 }
 
 /// `path`, which need not exist yet, relative to `root`.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use jiff::ToSpan;
 
+use super::related::Stamps;
 use super::{Archive, Entry, Review};
 use crate::domain::{State, Topic, today};
 use crate::error::Result;
@@ -29,11 +30,26 @@ pub struct History {
     pub warnings: Vec<String>,
 }
 
+/// What the archive's folders list, as far as that has been read ahead of a review.
+#[derive(Default)]
+pub struct Listing {
+    entries: Option<Vec<Entry>>,
+    stamps: Option<Stamps>,
+}
+
 impl Archive {
+    /// Opens no review and needs no subject, so it can run while git lists one.
+    pub fn list_ahead(&self, topic: &Topic) -> Listing {
+        let entries = self.folder_of(topic).ok().map(|folder| Archive::entries(&folder));
+        let stamps = entries.as_ref().is_some_and(Vec::is_empty).then(|| self.stamps());
+        Listing { entries, stamps }
+    }
+
     /// The history of `topic` for a review of `snapshot`. `cache` is a folder for the search index.
     pub fn history(
         &self,
         topic: &Topic,
+        listed: Listing,
         snapshot: &Arc<Snapshot>,
         cache: &Path,
     ) -> Result<History> {
@@ -45,7 +61,8 @@ impl Archive {
                 return Ok(history);
             }
         };
-        let (mut entries, warnings) = (Archive::entries(&folder), &mut history.warnings);
+        let mut entries = listed.entries.unwrap_or_else(|| Archive::entries(&folder));
+        let warnings = &mut history.warnings;
         warnings.extend(self.size_warning(&folder, &entries));
         warnings.extend(self.drop_postdated(&folder, &mut entries));
         let subject = snapshot.digest().to_string();
@@ -67,7 +84,10 @@ impl Archive {
                     history.memory.base = last.base.clone();
                 }
             }
-            None => self.borrow_related(topic, snapshot, &subject, cache, &mut history),
+            None => {
+                let index = self.index(listed.stamps.unwrap_or_else(|| self.stamps()), cache);
+                self.borrow_related(topic, snapshot, &subject, &index, &mut history);
+            }
         }
         let outlines = reviews.into_iter().map(|review| Review { findings: Vec::new(), ..review });
         history.earlier.extend(outlines);

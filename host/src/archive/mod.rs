@@ -18,7 +18,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 pub use self::entry::Review;
-pub use self::history::History;
+pub use self::history::{History, Listing};
 pub use self::trend::{Fate, Fates, Trend};
 use crate::domain::{ARCHIVE_FOLDER, Report, Topic};
 use crate::error::{Error, Result};

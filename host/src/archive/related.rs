@@ -23,9 +23,13 @@ const COMMON_WORDS: [&str; 14] = [
     "src", "docs", "topic",
 ];
 
+/// Each topic's folder, with when it last changed.
+pub(super) type Stamps = Vec<(String, u128)>;
+pub(super) type Index = BTreeMap<String, Indexed>;
+
 /// What the index keeps of a topic, so that a search opens no review that it will not use.
 #[derive(Serialize, Deserialize)]
-struct Indexed {
+pub(super) struct Indexed {
     /// When its folder last changed.
     stamp: u128,
     /// When it was last reviewed.
@@ -77,39 +81,42 @@ impl Archive {
         Some(open.map(|finding| finding.path).collect())
     }
 
-    /// What the index should hold for a folder, unless `known` is still right.
-    fn refreshed(&self, name: &str, known: Option<&Indexed>) -> Option<Indexed> {
+    pub(super) fn stamps(&self) -> Stamps {
+        let stamped = |name: String| {
+            let changed = self.folder.join(&name).metadata().ok()?.modified().ok()?;
+            Some((name, changed.duration_since(UNIX_EPOCH).ok()?.as_nanos()))
+        };
+        self.folders().into_iter().filter_map(stamped).collect()
+    }
+
+    fn indexed(&self, name: &str, stamp: u128) -> Indexed {
         let folder = self.folder.join(name);
-        let changed = folder.metadata().ok()?.modified().ok()?;
-        let stamp = changed.duration_since(UNIX_EPOCH).ok()?.as_nanos();
-        if known.is_some_and(|known| known.stamp == stamp) {
-            return None;
-        }
         let last = Archive::entries(&folder).pop();
         let paths = last.iter().filter_map(|entry| self.open_paths(&folder, entry)).flatten();
         let paths = paths.collect::<BTreeSet<_>>().into_iter().take(MOST_PATHS).collect();
-        Some(Indexed { stamp, paths, moment: last.map(|entry| entry.moment).unwrap_or_default() })
+        Indexed { stamp, paths, moment: last.map(|entry| entry.moment).unwrap_or_default() }
     }
 
     /// The index is kept in the user's cache: in the repository it would conflict in every merge.
-    fn index(&self, cache: &Path) -> BTreeMap<String, Indexed> {
-        let folders = self.folders();
-        if folders.is_empty() {
-            return BTreeMap::new();
+    pub(super) fn index(&self, stamps: Stamps, cache: &Path) -> Index {
+        if stamps.is_empty() {
+            return Index::new();
         }
         let key = Digest::of(self.folder.as_os_str().as_encoded_bytes());
         let file = cache.join("archives").join(key.short());
         let json = std::fs::read(&file).unwrap_or_default();
         let mut known: HashMap<String, Indexed> = serde_json::from_slice(&json).unwrap_or_default();
-        let fresh: Vec<_> =
-            folders.par_iter().map(|name| self.refreshed(name, known.get(name))).collect();
-        let is_stale = fresh.iter().any(Option::is_some);
-        let indexed = folders.into_iter().zip(fresh).filter_map(|(name, fresh)| {
-            let indexed = fresh.or_else(|| known.remove(&name))?;
-            Some((name, indexed))
-        });
-        let index: BTreeMap<_, _> = indexed.collect();
-        if is_stale {
+        let (mut index, mut stale) = (Index::new(), Vec::new());
+        for (name, stamp) in stamps {
+            match known.remove(&name).filter(|known| known.stamp == stamp) {
+                Some(known) => index.extend([(name, known)]),
+                None => stale.push((name, stamp)),
+            }
+        }
+        if !stale.is_empty() {
+            index.par_extend(
+                stale.par_iter().map(|(name, at)| (name.clone(), self.indexed(name, *at))),
+            );
             // An index that cannot be written only costs time.
             let _ = files::replace_private(&file, &serde_json::to_vec(&index).unwrap_or_default());
         }
@@ -122,12 +129,11 @@ impl Archive {
         topic: &Topic,
         snapshot: &Snapshot,
         subject: &str,
-        cache: &Path,
+        index: &Index,
         history: &mut History,
     ) {
         let words = keywords(topic.as_str());
         let is_touched = |path: &str| snapshot.file_once_named(path).is_some();
-        let index = self.index(cache);
         let scored = index.iter().filter(|(name, _)| *name != topic.as_str()).filter_map(
             |(name, indexed)| {
                 let (theirs, paths) =

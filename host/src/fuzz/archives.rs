@@ -37,7 +37,8 @@ fn recall(root: &Path) -> Option<usize> {
     let (archive, topic, warnings) = (Archive::at(root), Topic::new("main"), &mut Vec::new());
     let trend = archive.trend(&topic, &[], warnings).ok().filter(|it| !it.reviews.is_empty())?;
     Fates::default().add(&trend);
-    let history = archive.history(&topic, &SUBJECT, &root.join("cache")).ok()?;
+    let history =
+        archive.history(&topic, Default::default(), &SUBJECT, &root.join("cache")).ok()?;
     assert!(history.brief(|_| true).unwrap_or_default().chars().count() <= 3_000);
     archive.prune(&topic, jiff::civil::date(2026, 6, 1), true, warnings).ok()?;
     Some(trend.reviews.len())

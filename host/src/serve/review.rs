@@ -80,6 +80,7 @@ impl Server {
             topic: topic.unwrap_or_else(|| Topic::new(NO_TOPIC)),
             wiring: Wiring { answers: Some(data.join("answers")), ..Wiring::default() },
             archive_root: data,
+            listed: Default::default(),
             outputs: Vec::new(),
         };
         let mut job = Job::assemble(home, parts)?;

@@ -71,8 +71,7 @@ pub fn review(home: &Home, address: &str, errand: Errand) -> Result<Report> {
     let (client, Errand { workspace, selection, .. }) = (Client::new(address)?, &errand);
     let config = Layers::read(home, &Steering::default())?.config()?;
     let egress = Egress::new(home, &config, Purpose::Server);
-    let topic = errand.topic.clone().or_else(|| job::pull_request(selection));
-    let topic = topic.unwrap_or_else(|| workspace.topic(selection));
+    let topic = errand.topic.clone().unwrap_or_else(|| job::topic(workspace, selection));
     let output = errand.output.and_then(|file| job::inside(&workspace.root, file));
     let never_send = home.policy.never_send().within(workspace);
     let judged = async |_| {
