@@ -4,6 +4,7 @@
 //! It works on tokens rather than syntax trees because it reads files all over the repository,
 //! where parsing each would cost more than the whole review.
 
+mod changes;
 mod code;
 mod definitions;
 mod dependencies;
@@ -16,10 +17,11 @@ mod parameters;
 pub mod path;
 mod references;
 
+pub use changes::{Changes, Edited, Placed};
 pub use code::{Code, Run, Token};
 pub use definitions::{Definition, Shape};
 pub use dependencies::{Dependency, DependencyChange, dependency_changes};
-pub use fallout::{Changes, Dangling, Edited, Fallout, Placed};
+pub use fallout::{Dangling, Fallout};
 pub use imports::{Binding, Import};
 pub use language::Language;
 pub use lexer::Kind;
