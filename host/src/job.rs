@@ -100,24 +100,13 @@ impl Job {
     }
 
     pub fn assemble(home: &Home, parts: Parts) -> Result<Job> {
-        let Parts {
-            raw,
-            steering,
-            config,
-            catalog,
-            plan,
-            topic,
-            wiring,
-            archive_root,
-            listed,
-            outputs,
-        } = parts;
+        let Parts { raw, steering, config, topic, wiring, archive_root, outputs, .. } = parts;
         admit_models(&config, &wiring)?;
         let snapshot = Arc::new(Snapshot::new(raw, &Filter { outputs, ..config.filter() }));
         let archive = config.archive.then(|| Archive::at(&archive_root));
         let mut history = archive
             .as_ref()
-            .map(|archive| archive.history(&topic, listed, snapshot.whole(), &home.cache))
+            .map(|archive| archive.history(&topic, parts.listed, snapshot.whole(), &home.cache))
             .transpose()
             .map_err(|newer: Error| newer.help("upgrade prism, or pass --no-archive"))?
             .unwrap_or_default();
@@ -133,7 +122,7 @@ impl Job {
         history.warnings.extend(steering.notes.iter().cloned());
 
         let lessons = lessons::read(&steering, &snapshot, &mut history.warnings);
-        let plan = Plan { mode: config.mode, lessons, ..plan };
+        let plan = Plan { mode: config.mode, lessons, ..parts.plan };
         if !wiring.dry_run {
             let (base, head) = snapshot.revisions();
             home.audit.record(Event::Start {
@@ -144,7 +133,7 @@ impl Job {
                 config: &config.digest(),
             })?;
         }
-        let session = Session::new(home, config, catalog, wiring)?;
+        let session = Session::new(home, config, parts.catalog, wiring)?;
         Ok(Job { session, snapshot, plan, topic, history, archive })
     }
 

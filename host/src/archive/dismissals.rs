@@ -137,7 +137,10 @@ pub fn undo(workspace: &Workspace, prefix: &str) -> Result<Dismissed> {
     let steering = Steering::of_workspace(workspace)?;
     let mut records = read(&steering, &mut Vec::new())?;
     records.retain(|record| record.id.starts_with(prefix));
-    let record = only(records, prefix, "dismissal has the id", |record| &record.id)?;
+    let none = Error::input(format!("no dismissal has the id `{prefix}`")).help(format!(
+        "dismissals are in {DISMISSALS_FOLDER}; to undo a `prism-ignore` comment, delete it"
+    ));
+    let record = only(records, prefix, none, |record| &record.id)?;
     remove(&workspace.root, &steering, &record.id, None).map(|()| record)
 }
 

@@ -21,8 +21,9 @@ impl Archive {
             }
         }
         found.sort_by_key(|(when, _, _)| *when);
-        let (_, topic, finding) =
-            only(found, prefix, "saved review has a finding", |(_, _, finding)| &finding.id)?;
+        let none = Error::input(format!("no saved review has a finding `{prefix}`"))
+            .help("`prism history TOPIC` lists a topic's findings; --no-archive saves none");
+        let (_, topic, finding) = only(found, prefix, none, |(_, _, finding)| &finding.id)?;
         Ok((topic, finding))
     }
 }
@@ -31,12 +32,11 @@ impl Archive {
 pub(super) fn only<T>(
     mut matches: Vec<T>,
     prefix: &str,
-    what: &str,
+    none: Error,
     id: impl Fn(&T) -> &str,
 ) -> Result<T> {
     match matches.pop().filter(|_| !prefix.is_empty()) {
-        None => Err(Error::input(format!("no {what} `{prefix}`"))
-            .help("`prism history TOPIC` lists a topic's findings")),
+        None => Err(none),
         Some(found) if matches.iter().all(|other| id(other) == id(&found)) => Ok(found),
         Some(_) => {
             let error = Error::input(format!("several ids start with `{prefix}`"));
