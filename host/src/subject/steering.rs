@@ -51,6 +51,7 @@ impl Steering {
     /// The working tree's versions, but the base's for those that submitted work touches.
     pub fn for_subject(workspace: &Workspace, subject: &Raw) -> Result<Steering> {
         let (mut blobs, mut restored) = (on_disk(workspace)?, Vec::new());
+        refuse_other_spellings(subject, &blobs)?;
         for change in submitted(subject) {
             let old = change.previous_path.as_ref().unwrap_or(&change.path);
             match &change.before {
@@ -110,6 +111,22 @@ impl Steering {
 
 fn submitted(subject: &Raw) -> impl Iterator<Item = &Change> {
     subject.changes.iter().filter(|_| subject.origin == Origin::Submitted)
+}
+
+/// On macOS and Windows, a change that adds `Prism.toml` has written what is read as `prism.toml`.
+fn refuse_other_spellings(subject: &Raw, on_disk: &BTreeMap<RepoPath, Blob>) -> Result<()> {
+    // By way of upper case, `ſ` is `s` too, as it is for macOS.
+    let folded = |path: &RepoPath| path.as_str().to_uppercase().to_lowercase();
+    let read: BTreeMap<_, _> = on_disk.keys().map(|path| (folded(path), path)).collect();
+    for Change { path, .. } in submitted(subject).filter(|change| change.after.is_some()) {
+        if let Some(twin) = read.get(&folded(path)).filter(|twin| **twin != path) {
+            return Err(Error::input(format!(
+                "the change has {path}, which macOS and Windows take for {twin}"
+            ))
+            .help("rename it, or take the settings from a trusted revision with --config-from"));
+        }
+    }
+    Ok(())
 }
 
 /// A sentence for each steering or rule file that the subject edits.

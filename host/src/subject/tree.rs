@@ -86,13 +86,10 @@ impl Tree {
     /// The files on disk. A home folder that is no repository is not opened up to lenses.
     pub fn of_workspace(workspace: &Workspace, untracked: bool) -> Result<Option<Tree>> {
         let disk = Some(Disk::open(&workspace.root)?);
+        let home = || std::env::home_dir()?.canonicalize().ok();
         Ok(match workspace.git() {
             Ok(git) => Some(Tree::new(Listing::Checkout { untracked }, Some(git), disk)),
-            Err(_)
-                if std::env::home_dir().is_some_and(|home| home.starts_with(&workspace.root)) =>
-            {
-                None
-            }
+            Err(_) if home().is_some_and(|home| home.starts_with(&workspace.root)) => None,
             Err(_) => Some(Tree::new(Listing::Folder, None, disk)),
         })
     }

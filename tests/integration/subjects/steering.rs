@@ -35,6 +35,17 @@ fn a_change_can_neither_add_nor_remove_its_configuration() {
 }
 
 #[test]
+fn a_change_cannot_write_its_configuration_under_another_spelling() {
+    for name in ["Prism.toml", "pri\u{17f}m.toml"] {
+        let project = Project::new();
+        project.write("prism.toml", "ignore = []\n").commit();
+        project.write(name, LENIENT).write("server.pem", private_key()).commit();
+        check(&project, &["--commit", "HEAD"]).exits(2).says("Windows take for prism.toml");
+        check(&project, &["--commit", "HEAD", "--config-from", "HEAD~"]).decides("reject");
+    }
+}
+
+#[test]
 fn an_ignore_file_hides_nothing_that_is_committed() {
     let project = Project::new();
     project.write("server.pem", private_key()).git(&["add", "server.pem"]);
@@ -60,6 +71,20 @@ fn config_from_takes_settings_and_rules_from_one_revision() {
     let asked = prompt(&project, &range);
     assert!(asked.contains("the new rule") && !asked.contains("the old rule"), "{asked}");
     check(&project, &["--config-from", "nope"]).exits(2).says("`nope` is not a commit");
+}
+
+#[test]
+fn a_home_folder_is_not_opened_to_lenses_by_any_name() {
+    let mut project = Project::without_git();
+    project.write("AGENTS.md", "Never use `eval`.\n").write("a.py", HARMLESS);
+    project.write("prism.toml", "lenses.compliance.settings.rule-files = ['AGENTS.md']\n");
+    let args = ["a.py", "--lens", "compliance"];
+    assert!(prompt(&project, &args).contains("Never use `eval`."));
+
+    let link = project.root.with_file_name("linked-home");
+    std::os::unix::fs::symlink(&project.root, &link).unwrap();
+    project.set_env("HOME", link.to_str().unwrap());
+    assert!(!prompt(&project, &args).contains("Never use `eval`."));
 }
 
 #[test]
