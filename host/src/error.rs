@@ -50,7 +50,7 @@ impl Error {
 
     /// A failed `action`, such as "read", on a file.
     pub fn file(action: &str, path: &Path, cause: impl Display) -> Error {
-        Error::input(format!("cannot {action} {}: {cause}", path.display()))
+        Error::input(format!("cannot {action} {}: {cause}", crate::files::shown(path)))
     }
 
     pub fn help(self, help: impl Display) -> Error {

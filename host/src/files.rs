@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
@@ -28,6 +28,23 @@ pub fn read_optional(path: &Path) -> Result<Option<String>> {
     }
 }
 
+/// Follows no link, but starts as a canonical path does, so that the two can be compared: on
+/// Windows, with `\\?\`.
+pub fn absolute(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let top = path.ancestors().last().unwrap_or(&path);
+    Ok(top.canonicalize()?.join(path.strip_prefix(top).map_err(io::Error::other)?))
+}
+
+/// A path as people write it, without the `\\?\` that starts a canonical one on Windows.
+pub fn shown(path: &Path) -> String {
+    let text = path.display().to_string();
+    match text.strip_prefix(r"\\?\").filter(|_| cfg!(windows)) {
+        Some(rest) => rest.strip_prefix(r"UNC\").map_or(rest.into(), |share| format!(r"\\{share}")),
+        None => text,
+    }
+}
+
 /// Replaces a file in one step, so that a crash leaves the old content or the new.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     stage(path, bytes, 0o666)?.persist(path).map(drop).map_err(|failed| failed.error)
@@ -50,7 +67,7 @@ pub fn refuse_links(root: &Path, path: &Path) -> Result<()> {
     match path.ancestors().take_while(|step| *step != root).find(|step| step.is_symlink()) {
         Some(link) => Err(Error::input(format!(
             "{} is a symbolic link, which prism does not follow",
-            link.display()
+            shown(link)
         ))),
         None => Ok(()),
     }

@@ -126,7 +126,7 @@ impl Job {
         if !wiring.dry_run {
             let (base, head) = snapshot.revisions();
             home.audit.record(Event::Start {
-                repository: &archive_root.to_string_lossy(),
+                repository: &crate::files::shown(&archive_root),
                 base,
                 head,
                 subject: &snapshot.digest(),
@@ -189,6 +189,6 @@ pub fn topic(workspace: &Workspace, selection: &Selection) -> Topic {
 
 /// `path`, which need not exist yet, relative to `root`.
 pub fn inside(root: &Path, path: &Path) -> Option<RepoPath> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path)).ok()?;
+    let path = path.canonicalize().or_else(|_| crate::files::absolute(path)).ok()?;
     RepoPath::below(root, &path)
 }

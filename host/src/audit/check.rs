@@ -57,7 +57,12 @@ struct Walk<'a> {
 /// than memory, so it is decoded piece by piece.
 pub fn check(path: &Path, wanted: Option<&Digest>) -> Result<Standing> {
     let unreadable = |cause: std::io::Error| Error::file("read", path, cause);
-    let mut reader = BufReader::with_capacity(1 << 16, File::open(path).map_err(unreadable)?);
+    let file = File::open(path).map_err(unreadable)?;
+    if cfg!(windows) {
+        // There, a read fails while a writer holds its lock. A pipe cannot be locked, and has no need.
+        let _ = file.lock_shared();
+    }
+    let mut reader = BufReader::with_capacity(1 << 16, file);
     let (mut decoder, mut text) = (encoding_rs::UTF_8.new_decoder(), String::new());
     let (name, mut walk) = (path.display().to_string(), Walk { wanted, ..Walk::default() });
     loop {

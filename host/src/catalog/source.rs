@@ -61,7 +61,7 @@ impl Source {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         let folder = folder.unwrap_or(Path::new(".")).canonicalize().ok();
         let path = folder.zip(path.file_name()).map_or(path.clone(), |(at, name)| at.join(name));
-        RepoPath::below(root, &path).map_or(path.display().to_string(), |inside| inside.to_string())
+        RepoPath::below(root, &path).map_or(crate::files::shown(&path), |inside| inside.to_string())
     }
 
     /// What is there now, with its signature if it has one.

@@ -10,7 +10,7 @@ use crate::subject::Workspace;
 pub fn run(home: &Home) -> Result<Exit> {
     let file = Workspace::current()?.root.join(REPOSITORY_FILE);
     if file.symlink_metadata().is_ok() {
-        return Err(Error::input(format!("{} exists already", file.display()))
+        return Err(Error::input(format!("{} exists already", files::shown(&file)))
             .help("edit it, and check it with `prism config`"));
     }
     files::create(&file, include_bytes!("../../templates/prism.toml"), 0o666)
@@ -18,7 +18,7 @@ pub fn run(home: &Home) -> Result<Exit> {
     output::print(&format!(
         "Wrote {}.\n\nNext:\n  prism review                          pre-checks on your uncommitted work\n  \
          prism review --model PROVIDER/NAME    the same with a model\n\nTo keep a model, put `model = \"PROVIDER/NAME\"` in {}.",
-        file.display(),
+        files::shown(&file),
         home.config_file().display()
     ))?;
     Ok(Exit::Passed)

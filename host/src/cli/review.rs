@@ -120,7 +120,7 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
         return Err(Error::input("--write needs a file, not standard input"));
     }
     let root = workspace.root.clone();
-    let title = format!("review in {}", root.display());
+    let title = format!("review in {}", crate::files::shown(&root));
     let mut overrides = args.models.overrides();
     overrides.set("--fail-on", "fail-on", args.fail_on);
     overrides.set("--governance", "governance", args.governance.then_some(true));

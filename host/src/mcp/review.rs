@@ -71,7 +71,7 @@ pub async fn run(desk: &Desk, asked: Asked) -> Result<Value> {
     let mut overrides = Overrides::default();
     overrides.set("mode", "mode", asked.mode);
     overrides.no_model = asked.no_model;
-    let title = format!("review in {}", desk.workspace.root.display());
+    let title = format!("review in {}", crate::files::shown(&desk.workspace.root));
     let progress = Progress::start(&desk.home, &title, None);
     let mailbox = desk.mailbox.folder().to_owned();
     let order = Order {

@@ -44,6 +44,8 @@ fn start(home: &Home) -> io::Result<Child> {
     Command::new(std::env::current_exe()?)
         .args(["lens", COMPILE_COMMAND])
         .env_clear()
+        // Windows' own libraries look for it.
+        .envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)))
         .env("PRISM_HOME", &home.cache)
         .env("RAYON_NUM_THREADS", threads.to_string())
         .stdin(Stdio::piped())

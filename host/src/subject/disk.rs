@@ -66,7 +66,10 @@ pub(super) fn absolute(path: &Path) -> Result<PathBuf> {
     let resolve = || {
         path.symlink_metadata()?;
         match (std::path::absolute(path)?.parent(), path.file_name()) {
-            (Some(parent), Some(name)) if !path.is_dir() => Ok(parent.canonicalize()?.join(name)),
+            (Some(parent), Some(name)) if path.is_symlink() && !path.is_dir() => {
+                Ok(parent.canonicalize()?.join(name))
+            }
+            // On Windows this also turns `A.PY`, `a.py.` or a short name into the file's own.
             _ => path.canonicalize(),
         }
     };

@@ -205,7 +205,7 @@ fn whole_paths(workspace: &Workspace, paths: &[PathBuf]) -> Result<Raw> {
             return Err(Error::input(format!(
                 "{} is outside {}",
                 given.display(),
-                workspace.root.display()
+                crate::files::shown(&workspace.root)
             ))
             .help("review one repository or folder at a time"));
         }

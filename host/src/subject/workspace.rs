@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Git;
 use crate::domain::RepoPath;
 use crate::error::{Error, Result};
+use crate::files;
 
 /// A repository's working tree, or a plain folder.
 #[derive(Clone)]
@@ -31,10 +32,11 @@ impl Workspace {
                 Workspace { git: Ok(Arc::new(Git::at(&root))), root }
             }
             Err(error) if error.message.contains("not a git repository") => {
-                let error =
-                    Error::input(format!("{} is not in a git repository", folder.display())).help(
-                        "name files or folders to review (`prism review .`), or pass --diff FILE",
-                    );
+                let error = Error::input(format!(
+                    "{} is not in a git repository",
+                    files::shown(&folder)
+                ))
+                .help("name files or folders to review (`prism review .`), or pass --diff FILE");
                 Workspace { root: folder, git: Err(error) }
             }
             Err(error) => Workspace { root: folder, git: Err(error) },
@@ -62,7 +64,7 @@ impl Workspace {
     /// a change could then bring the answers to its own review.
     pub fn refuse_tracked_answers(&self, folder: &Path) -> Result<()> {
         // As it is named, and as its links lead.
-        let places = [std::path::absolute(folder), folder.canonicalize()].into_iter().flatten();
+        let places = [files::absolute(folder), folder.canonicalize()].into_iter().flatten();
         let lowered = |path: &str| RepoPath::new(&path.to_lowercase());
         let places = places.filter_map(|it| lowered(RepoPath::below(&self.root, &it)?.as_str()));
         let places: Vec<_> = places.collect();

@@ -51,7 +51,8 @@ pub fn run(home: &Home, args: Args) -> Result<Exit> {
     })?;
     let mut overrides = args.models.overrides();
     overrides.set("fix", "archive", Some(false));
-    let (title, mut course) = (format!("fix {} in {}", finding.id, root.display()), None);
+    let (title, mut course) =
+        (format!("fix {} in {}", finding.id, crate::files::shown(&root)), None);
     let work = async |progress| {
         let outputs = [&args.shown.output, &args.models.exchange, &args.patch];
         let order = Order {

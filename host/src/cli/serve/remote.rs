@@ -79,7 +79,8 @@ pub fn review(home: &Home, address: &str, errand: Errand) -> Result<Report> {
         let subject = Sent::of(&raw, &never_send, output.as_ref());
         client.judge(&egress, subject, topic, errand.intent.as_deref()).await
     };
-    let title = format!("review of {} by {}", workspace.root.display(), client.origin());
+    let title =
+        format!("review of {} by {}", crate::files::shown(&workspace.root), client.origin());
     let mut report = running::run(home, &title, judged, |report| report.verdict.to_string())?;
     home.policy.admit_report(&report)?;
     if (errand.require_model || config.require_model) && report.basis != Basis::Model {
