@@ -100,7 +100,8 @@ def main(work: Path, cases_file: Path, repos: Path) -> None:
     medians(1, *(partial(timed, home, case) for case in cases))
     runs = medians(5, *(partial(timed, home, case) for case in cases))
     print(f"{len(cases)} commits, warm: {spread([ran.seconds * 1e3 for ran in runs], 'ms')}")
-    ran, middle = sorted(zip(runs, cases, strict=True), key=lambda it: it[0].seconds)[len(runs) // 2]
+    ranked = sorted(zip(runs, cases, strict=True), key=lambda pair: pair[0].seconds)
+    ran, middle = ranked[len(ranked) // 2]
     [first] = medians(5, partial(cold, work, middle))
     print(f"the median one, {middle.id}: {ran.mebibytes:.0f} MiB; {first.seconds:.2f} s uncached")
 
@@ -111,7 +112,7 @@ def main(work: Path, cases_file: Path, repos: Path) -> None:
         own, filled = medians(3, *(partial(timed, home, one) for one in both))
         ratios.append(filled.seconds / own.seconds)
         slowest = max(slowest, filled.seconds)
-    print(f"among {FILES:,} more files: {spread(ratios, 'times')}; the slowest takes {slowest:.1f} s")
+    print(f"among {FILES:,} more files: {spread(ratios, 'times')}; slowest {slowest:.1f} s")
     print(f"  {sum(ratio <= 3 for ratio in ratios)} of {len(ratios)} take at most 3 times as long")
 
     both = (middle, among(copies[middle.clone], middle))

@@ -1,4 +1,4 @@
-//! Hashes the built-in lenses, which would otherwise take a third of a small review, and sizes the
+//! Hashes the built-in lenses, which every review would otherwise do, and sizes the
 //! stack on Windows.
 
 use std::path::Path;

@@ -20,7 +20,7 @@ use jiff::tz::TimeZone;
 pub use self::entry::Review;
 pub use self::history::{History, Listing};
 pub use self::trend::{Fate, Fates, Trend};
-use crate::domain::{ARCHIVE_FOLDER, Report, Topic};
+use crate::domain::{ARCHIVE_FOLDER, RepoPath, Report, Topic};
 use crate::error::{Error, Result};
 use crate::files;
 
@@ -57,7 +57,7 @@ impl Archive {
     }
 
     fn shown(&self, path: &Path) -> String {
-        path.strip_prefix(&self.root).unwrap_or(path).display().to_string()
+        RepoPath::below(&self.root, path).map_or_else(|| files::shown(path), |it| it.to_string())
     }
 
     fn folders(&self) -> Vec<String> {
