@@ -60,7 +60,7 @@ pub(super) fn read(workspace: Option<&Workspace>, bytes: &[u8]) -> Result<Raw> {
         }
         let is_partial = matches!(change.after, Some(Blob::Partial(_)));
         if let Some(earlier) = earlier {
-            if is_partial {
+            if is_partial || matches!(earlier.before, Some(Blob::Partial(_))) {
                 return Err(Error::input(format!("the diff changes {path} more than once"))
                     .help("review a series of patches as one diff: `git diff BASE HEAD`"));
             }
