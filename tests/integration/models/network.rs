@@ -1,5 +1,7 @@
 //! Proxies, a private certificate authority and redirects.
 
+#![expect(clippy::disallowed_methods, reason = "the mock proxy and TLS front connect to the mock")]
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
