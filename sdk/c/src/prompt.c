@@ -114,6 +114,11 @@ static const char *note(prism_span at, const char *text) {
     return prism_format("%s:%u%s: %s", at.path, at.first_line, side, text);
 }
 
+static const char *reported(const prism_finding *finding) {
+    static const char *const severities[] = {"info", "minor", "major", "critical"};
+    return note(finding->at, prism_format("%s: %s", severities[finding->severity], finding->title));
+}
+
 const char *prism_compose(const char *role, const prism_assignment *assignment) {
     role = prism_skip_space(role);
     const char *end = role;
@@ -130,7 +135,7 @@ const char *prism_compose(const char *role, const prism_assignment *assignment) 
     }
     for (size_t i = 0; i < assignment->findings.len && i < MOST_LISTED; i++) {
         const prism_finding *finding = &assignment->findings.items[i];
-        push_item(&prompt, "Already reported by pre-checks", i, note(finding->at, finding->title));
+        push_item(&prompt, "Already reported by pre-checks", i, reported(finding));
     }
     for (size_t i = 0; i < assignment->leads.len && i < MOST_LISTED; i++) {
         const prism_lead *lead = &assignment->leads.items[i];

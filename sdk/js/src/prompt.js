@@ -44,11 +44,12 @@ export class Assignment {
  * @param {Assignment} assignment
  */
 export function compose(role, { intent, questions, redLines, findings, leads }) {
+  const reported = findings.map((f) => note(f.at, `${f.severity}: ${f.title}`));
   const sections = {
     "The author's stated intent": intent === undefined ? [] : [intent],
     Questions: questions,
     "Red lines": redLines,
-    "Already reported by pre-checks": findings.slice(0, MOST_LISTED).map((f) => note(f.at, f.title)),
+    "Already reported by pre-checks": reported.slice(0, MOST_LISTED),
     "Leads to confirm or drop": leads.slice(0, MOST_LISTED).map((l) => note(l.at, l.note)),
   };
   const filled = Object.entries(sections).filter(([, items]) => items.length > 0);

@@ -34,7 +34,7 @@ class Assignment:
 
 def compose(role: str, assignment: Assignment) -> str:
     """`role`, then the intent, questions, red lines, findings and leads that there are."""
-    findings = [_note(each.at, each.title) for each in assignment.findings]
+    findings = [_note(each.at, f"{each.severity}: {each.title}") for each in assignment.findings]
     leads = [_note(each.at, each.note) for each in assignment.leads]
     intent = [] if assignment.intent is None else [assignment.intent]
     sections = {

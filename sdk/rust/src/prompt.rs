@@ -1,6 +1,6 @@
 //! The standard shape of a prompt. Every SDK builds the same text.
 
-use crate::{Assignment, Result, Side, Span, Subject};
+use crate::{Assignment, Finding, Result, Severity, Side, Span, Subject};
 
 const MOST_LISTED: usize = 20;
 
@@ -17,7 +17,7 @@ pub fn only_on_leads(_: &Subject, assignment: &Assignment, role: &str) -> Result
 
 /// `role`, then the intent, questions, red lines, findings and leads that there are.
 pub fn compose(role: &str, assignment: &Assignment) -> String {
-    let findings = assignment.findings().into_iter().map(|f| note(&f.at, &f.title));
+    let findings = assignment.findings().into_iter().map(reported);
     let leads = assignment.leads().into_iter().map(|lead| note(&lead.at, &lead.note));
     let sections: [(&str, Vec<String>); 5] = [
         ("The author's stated intent", assignment.intent().into_iter().collect()),
@@ -32,6 +32,16 @@ pub fn compose(role: &str, assignment: &Assignment) -> String {
         items.iter().for_each(|item| prompt.push_str(&format!("\n- {item}")));
     }
     prompt
+}
+
+fn reported(finding: Finding) -> String {
+    let severity = match finding.severity {
+        Severity::Info => "info",
+        Severity::Minor => "minor",
+        Severity::Major => "major",
+        Severity::Critical => "critical",
+    };
+    note(&finding.at, &format!("{severity}: {}", finding.title))
 }
 
 fn note(at: &Span, text: &str) -> String {
