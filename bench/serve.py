@@ -4,7 +4,7 @@
 Usage: bench/serve.py [SECONDS]    (default 60; Linux, for the server's memory)
 
 Every answer is checked against its own request. It fails on a wrong or crossed answer, a 5xx, a
-broken connection, a queue that never overflows, or more than a gibibyte of memory.
+broken connection, a queue that never overflows, or more than 400 MiB of memory.
 """
 
 import hashlib
@@ -29,7 +29,7 @@ from harness import PRISM, InstantModel, environment, model, run
 
 CLIENTS = 50
 TOKENS = 10
-MOST_MEBIBYTES = 1024
+MOST_MEBIBYTES = 400
 # Far shorter than Retry-After asks, to keep the pressure up.
 PAUSE = 0.2
 MARKER = re.compile(r"(?:sound|flaw)_(\d+)_\d+")

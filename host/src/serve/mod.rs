@@ -8,6 +8,8 @@ mod api;
 pub mod client;
 mod folder;
 mod listener;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod memory;
 mod metrics;
 mod openapi;
 mod problem;
@@ -58,6 +60,8 @@ pub struct Server {
 
 impl Server {
     pub fn new(home: &Home, folder: Folder, limits: Limits, log: fn(&str)) -> Result<Arc<Server>> {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        memory::keep_returning();
         Ok(Arc::new(Server {
             rubrics: Rubrics::new(home, &folder)?,
             admission: Admission::new(limits),
