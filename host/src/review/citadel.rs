@@ -159,7 +159,7 @@ fn mentions(view: &View, globs: &[&str], room: Room) -> Context {
                 .flat_map(|hunk| text.definitions_at(hunk.after.start + 1, hunk.after.end))
         });
         let stem = file.path.name().split('.').next().unwrap_or_default().to_owned();
-        definitions.map(|definition| definition.name).chain([stem])
+        definitions.map(|definition| definition.name.clone()).chain([stem])
     });
     let names: BTreeSet<_> = names.filter(|name| name.len() >= 4).collect();
     let names: Vec<_> = names.iter().take(MOST_NAMES).map(|name| regex::escape(name)).collect();

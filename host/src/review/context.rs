@@ -113,8 +113,8 @@ fn changed_names(files: &[&File]) -> Vec<String> {
             file.text(side)?
                 .definitions_at(line, line)
                 .into_iter()
-                .map(|d| d.name)
-                .rfind(|name| !name.is_empty())
+                .rfind(|d| !d.name.is_empty())
+                .map(|d| d.name.clone())
         })
     }))
 }
@@ -183,11 +183,9 @@ impl Lookup<'_> {
 
     /// The call with what leads up to it in its function, where input is usually checked.
     fn call_site(&self, at: &Span) -> Span {
-        let around = self
-            .view
-            .text(&at.path, Side::After)
-            .ok()
-            .and_then(|text| text.definitions_at(at.first_line, at.first_line).pop());
+        let text = self.view.text(&at.path, Side::After).ok();
+        let around =
+            text.as_ref().and_then(|text| text.definitions_at(at.first_line, at.first_line).pop());
         let first = around.map_or(at.first_line.saturating_sub(CALLER_MARGIN), |function| {
             function.first_line.max(at.first_line.saturating_sub(LEAD_UP))
         });

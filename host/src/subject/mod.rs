@@ -4,6 +4,7 @@
 //! [`View`] is the part of a snapshot that one lens was granted.
 
 mod changes;
+mod definitions;
 mod diff_names;
 mod disk;
 mod git;

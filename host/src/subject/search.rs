@@ -132,7 +132,7 @@ impl Searcher {
                         .flat_map(|range| matches(regex, &text, range))
                         .try_for_each(|found| keep(Some(found)))?;
                 }
-                Compiled::Syntax(pattern) => pattern.find(&text, &ranges, keep)?,
+                Compiled::Syntax(pattern) => pattern.find(path, &text, &ranges, keep)?,
             }
         }
         self.work += bytes as u64;

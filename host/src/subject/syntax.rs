@@ -13,46 +13,13 @@ use serde_json::Value;
 use super::needs::Needs;
 use super::search::Found;
 use super::{Refusal, Text, language};
+use crate::domain::RepoPath;
 
 pub(super) type SyntaxTree = AstGrep<StrDoc<SupportLang>>;
-type Node<'a> = ast_grep_core::Node<'a, StrDoc<SupportLang>>;
+pub(super) type Node<'a> = ast_grep_core::Node<'a, StrDoc<SupportLang>>;
 
-/// Deeper nodes are not searched: matching recurses, and no one writes code so deep.
+/// Matching recurses, and finding a node's parent takes as long as the node is deep.
 const DEEPEST: usize = 500;
-
-/// A function, method or type.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Definition {
-    /// Empty for an anonymous function.
-    pub name: String,
-    pub first_line: u32,
-    pub last_line: u32,
-}
-
-const DEFINITIONS: &[&str] = &[
-    "function_definition",
-    "function_declaration",
-    "function_item",
-    "function_expression",
-    "arrow_function",
-    "generator_function_declaration",
-    "method",
-    "singleton_method",
-    "method_definition",
-    "method_declaration",
-    "constructor_declaration",
-    "class",
-    "class_definition",
-    "class_declaration",
-    "interface_declaration",
-    "type_alias_declaration",
-    "type_spec",
-    "struct_item",
-    "enum_item",
-    "trait_item",
-    "enum_declaration",
-    "record_declaration",
-];
 
 impl Text {
     fn root(&self) -> Option<Node<'_>> {
@@ -60,37 +27,17 @@ impl Text {
         self.tree.get_or_init(parse).as_ref().map(SyntaxTree::root)
     }
 
-    /// The definitions that overlap these lines, outermost first.
-    pub fn definitions_at(&self, first: u32, last: u32) -> Vec<Definition> {
-        let ranges = [self.bytes(first.saturating_sub(1)..last)];
-        let nodes = self.root().into_iter().flat_map(|root| overlapping(root, &ranges));
-        let definition = |node: Node| {
-            let parent = node.parent();
-            let name = node.field("name").or_else(|| node.field("declarator")?.field("declarator"));
-            let name = name.or_else(|| {
-                parent.as_ref().filter(|p| p.kind() == "variable_declarator")?.field("name")
-            });
-            let whole = parent
-                .filter(|parent| parent.kind() == "decorated_definition")
-                .unwrap_or(node.clone());
-            let (first_line, last_line) = self.lines_of(&whole.range());
-            Definition {
-                name: name.map(|name| name.text().into_owned()).unwrap_or_default(),
-                first_line,
-                last_line,
-            }
-        };
-        nodes
-            .filter(|node| node.is_named() && DEFINITIONS.contains(&&*node.kind()))
-            .map(definition)
-            .collect()
+    /// The nodes that overlap any of the sorted `ranges`, parents first, down to [`DEEPEST`].
+    pub(super) fn nodes(&self, ranges: &[Range<usize>]) -> impl Iterator<Item = Node<'_>> {
+        let nodes = self.root().into_iter().flat_map(|root| overlapping(root, ranges));
+        nodes.filter(|(_, depth)| *depth <= DEEPEST).map(|(node, _)| node)
     }
 
     /// Whether `words`, which are quoted from these lines, hold nothing but comments or docstrings.
     pub fn is_commentary(&self, first: u32, last: u32, words: &str) -> bool {
         let lines = self.bytes(first - 1..last);
         let comments: Vec<&str> = match self.root() {
-            Some(root) => {
+            Some(_) => {
                 let is_docstring = |node: &Node| {
                     node.kind() == "string"
                         && node.parent().is_some_and(|p| {
@@ -98,7 +45,8 @@ impl Text {
                         })
                 };
                 let ranges = [lines.clone()];
-                let nodes = overlapping(root, &ranges)
+                let nodes = self
+                    .nodes(&ranges)
                     .filter(|node| node.kind().contains("comment") || is_docstring(node));
                 nodes.map(|node| &self.as_str()[node.range()]).collect()
             }
@@ -121,8 +69,11 @@ impl Text {
     }
 }
 
-/// The nodes that overlap any of the sorted `ranges`, parents first.
-fn overlapping<'a>(root: Node<'a>, ranges: &[Range<usize>]) -> impl Iterator<Item = Node<'a>> {
+/// The nodes that overlap any of the sorted `ranges`, parents first, each with its depth.
+fn overlapping<'a>(
+    root: Node<'a>,
+    ranges: &[Range<usize>],
+) -> impl Iterator<Item = (Node<'a>, usize)> {
     let overlaps = |node: &Node| {
         let next = ranges.partition_point(|range| range.end <= node.range().start);
         ranges.get(next).is_some_and(|range| range.start < node.range().end)
@@ -130,12 +81,12 @@ fn overlapping<'a>(root: Node<'a>, ranges: &[Range<usize>]) -> impl Iterator<Ite
     let mut stack = vec![(root, 0)];
     std::iter::from_fn(move || {
         let (node, depth) = stack.pop()?;
-        if depth < DEEPEST && !node.is_leaf() {
+        if !node.is_leaf() {
             let parents = stack.len();
             stack.extend(node.children().filter(overlaps).map(|child| (child, depth + 1)));
             stack[parents..].reverse();
         }
-        Some(node)
+        Some((node, depth))
     })
 }
 
@@ -189,8 +140,10 @@ fn first_line(cause: &impl std::fmt::Display) -> String {
 
 impl SyntaxPattern {
     /// Calls `tried` for each candidate node that overlaps `ranges`, with its match if it has one.
+    /// A candidate that is too deep to try refuses the search, since it might have matched.
     pub fn find(
         &self,
+        path: &RepoPath,
         text: &Text,
         ranges: &[Range<usize>],
         mut tried: impl FnMut(Option<Found>) -> Result<(), Refusal>,
@@ -198,8 +151,18 @@ impl SyntaxPattern {
         let kinds = self.0.potential_kinds();
         let nodes = text.root().into_iter().flat_map(|root| overlapping(root, ranges));
         nodes
-            .filter(|node| kinds.as_ref().is_none_or(|kinds| kinds.contains(node.kind_id().into())))
-            .try_for_each(|node| tried(self.0.match_node(node).map(|matched| found(&matched))))
+            .filter(|(node, _)| {
+                kinds.as_ref().is_none_or(|kinds| kinds.contains(node.kind_id().into()))
+            })
+            .try_for_each(|(node, depth)| {
+                if depth > DEEPEST {
+                    let (line, _) = text.lines_of(&node.range());
+                    return Err(Refusal::Invalid(format!(
+                        "{path}:{line} is nested more than {DEEPEST} levels deep"
+                    )));
+                }
+                tried(self.0.match_node(node).map(|matched| found(&matched)))
+            })
     }
 }
 

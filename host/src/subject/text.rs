@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::definitions::Definition;
 use super::sketch::Sketch;
 use super::syntax::SyntaxTree;
 
@@ -15,6 +16,7 @@ pub struct Text {
     folded: OnceLock<String>,
     sketch: OnceLock<Sketch>,
     pub(super) tree: OnceLock<Option<SyntaxTree>>,
+    pub(super) definitions: OnceLock<Vec<Definition>>,
 }
 
 impl Text {
@@ -25,8 +27,8 @@ impl Text {
     ) -> Text {
         let breaks = content.match_indices('\n').map(|(at, _)| at + 1);
         let starts = [0].into_iter().chain(breaks).filter(|at| *at < content.len()).collect();
-        let (folded, sketch, tree) = Default::default();
-        Text { content, starts, language, known, folded, sketch, tree }
+        let (folded, sketch, tree, definitions) = Default::default();
+        Text { content, starts, language, known, folded, sketch, tree, definitions }
     }
 
     pub fn as_str(&self) -> &str {
