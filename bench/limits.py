@@ -85,7 +85,9 @@ def sizes() -> Iterator[Trial]:
     flaws = {"a.js": filled(4 * MIB, "eval(req.query.a);")}
     yield Trial("line: 4 MiB of flaws", flaws, (0, 1, 3))
     padded = {"a.py": filled(1_000, " ", VIEW + INJECTION)}
-    yield Trial("line: a padded flaw", padded, (0, 1, 3), "long line", ("review", "--format=json"))
+    yield Trial("line: a padded flaw", padded, (1,), "is built into a command")
+    crowded = {"a.py": filled(4 * MIB, INJECTION + ";", VIEW)}
+    yield Trial("line: 4 MiB of flaws, never minified", crowded, (1, 3))
     yield Trial("line: 4 MiB of one word", {"a.py": filled(4 * MIB, "a", "x = '", "'\n")})
     yield Trial("line: 4 MiB of prose", {"a.md": filled(4 * MIB, "One more sentence. ")})
     yield Trial("line: past", {"a.js": filled(4 * MIB + 1, "f();")}, (3,), "larger than 4 MiB")
@@ -182,9 +184,10 @@ def nesting() -> Iterator[Trial]:
 def crowds() -> Iterator[Trial]:
     before, after = (numbered(50_000, f"a#N = 1\nb#N = {value}\n") for value in (1, 2))
     yield Trial("many: 50,000 hunks", {"a.py": after}, committed={"a.py": before})
-    before, after = (numbered(5_000, f"a#N = 1\nb#N = {value}\n") for value in (1, 2))
+    one_each = ("def a#N():\n    return 1\n", "def a#N():\n    return 2\n")
+    before, after = (numbered(50_000, function) for function in one_each)
     shown = ("review", "--dry-run", "--model", "ollama/unasked")
-    name = "many: 5,000 hunks for a model"
+    name = "many: 50,000 hunks for a model"
     yield Trial(name, {"a.py": after}, command=shown, committed={"a.py": before})
     before, after = (repeat(f"a = 1\nb = {value}\n", 50_000) for value in (1, 2))
     yield Trial("many: 50,000 equal hunks", {"a.py": after}, committed={"a.py": before})

@@ -2,11 +2,12 @@
 
 use prism_lens::prelude::*;
 
+use crate::tokens::Dialect;
 use crate::words::{clip, first_word, has_word, listed};
 
 /// How many lines are searched for the start or end of a function.
 const REACH: u32 = 150;
-/// A longer line is generated or minified.
+/// A longer line is taken for minified, except in a language that no one minifies.
 const LONGEST_LINE: usize = 600;
 const CONTROL: &str = "if else elif elsif elseif unless for foreach while switch case when match \
     try catch except finally rescue begin with using lock do select default return defer go";
@@ -18,11 +19,12 @@ pub fn indent(line: &str) -> usize {
 /// Code that people wrote and that the project maintains.
 pub fn is_handwritten(review: &Review, at: &Span) -> bool {
     let copied = |folder| listed("vendor vendored node_modules third_party dist", folder);
+    let is_never_minified = Dialect::of(&at.path).is_some_and(|it| it != Dialect::Script);
     !at.path.contains(".min.")
         && !at.path.split('/').any(copied)
         && review
             .text(&at.path, at.side)
-            .is_some_and(|t| t.line(at.first_line).len() <= LONGEST_LINE)
+            .is_some_and(|t| is_never_minified || t.line(at.first_line).len() <= LONGEST_LINE)
 }
 
 /// The lines that open the blocks around a line, innermost first.

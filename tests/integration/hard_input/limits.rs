@@ -83,3 +83,29 @@ fn a_saved_review_that_is_too_large_or_too_deep_is_named_and_skipped() {
     run.says("2025-01-10-review.json is damaged and was skipped");
     run.says("2025-01-11-review.json is damaged and was skipped: it is larger than 64 MiB");
 }
+
+#[test]
+fn code_too_deep_for_a_pattern_is_not_passed() {
+    let project = Project::new();
+    let lens = "format = 1\nname = 'house'\nversion = '1'\ndescription = ''\n[asks]\nveto = true\n\
+        [[rules]]\nid = 'a'\nclass = 'logic'\ndescription = 'Danger'\nseverity = 'critical'\n\
+        match = { syntax = 'danger($A)', languages = ['python'] }";
+    project.write(".prism/lenses/house.toml", lens).commit();
+    let review = |depth: usize, core: &str| {
+        let (opening, closing) = ("[\n".repeat(depth), "]\n".repeat(depth));
+        project
+            .write("a.py", format!("danger = {opening}{core}{closing}"))
+            .review(&["--no-archive"])
+    };
+    review(450, "danger(1)").exits(1);
+    review(550, "danger(1)").exits(3).says("a.py:551 is nested more than 500 levels deep");
+    // No call lies down there, so nothing is left untried.
+    review(550, "1").exits(0);
+}
+
+#[test]
+fn a_long_line_hides_no_flaw_in_a_language_that_is_never_minified() {
+    let (project, remark) = (Project::new(), "and so on ".repeat(100));
+    let view = format!("def view(request):\n    os.system(request.args['name'])  # {remark}\n");
+    project.write("a.py", view).review(&[]).exits(1).says("is built into a command");
+}
