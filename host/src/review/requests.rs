@@ -44,7 +44,7 @@ struct Shared {
 }
 
 impl Shared {
-    fn new(view: &View, batch: &Batch, room: Room) -> Shared {
+    fn subject(view: &View, batch: &Batch) -> Arc<str> {
         let own: BTreeSet<_> = batch.files().map(|file| &file.path).collect();
         let others: Vec<_> = view.files().filter(|file| !own.contains(&file.path)).collect();
         let mut listing = batch.text(view);
@@ -65,8 +65,11 @@ impl Shared {
         } else {
             "Whole files, not a change: every line is under review"
         };
-        let mut blocks =
-            vec![format!("# Subject\n\n{what}.\n\n{}", fence("subject", &listing)).into()];
+        format!("# Subject\n\n{what}.\n\n{}", fence("subject", &listing)).into()
+    }
+
+    fn new(view: &View, batch: &Batch, room: Room) -> Shared {
+        let mut blocks = vec![Shared::subject(view, batch)];
         let Context { text, spans } = context::gather(view, batch, room.context);
         if !text.is_empty() {
             blocks.push(
@@ -123,7 +126,16 @@ impl Pass<'_> {
         for way in asking.iter().map(|index| batching(&seats[*index])).collect::<BTreeSet<_>>() {
             let batches =
                 tokio::task::block_in_place(|| batch::split(self.snapshot, room.batch, way));
+            let (mut shared, mut last_paths) = (Vec::<Shared>::new(), Vec::new());
             for (number, batch) in (1..).zip(&batches) {
+                // The parts of one large file have the same context, which is slow to gather.
+                let paths: Vec<_> = batch.files().map(|file| &file.path).collect();
+                if paths != last_paths {
+                    (shared, last_paths) = (Vec::new(), paths);
+                }
+                for kept in &mut shared {
+                    kept.blocks[0] = Shared::subject(&kept.view, batch);
+                }
                 let is_due = |seat: &Seat| {
                     batching(seat) == way
                         && batch.files().any(|file| seat.covers(file.path.as_str()))
@@ -137,7 +149,6 @@ impl Pass<'_> {
                     due.iter().map(|index| self.prompt(&seats[*index], &checked[*index], batch)),
                 )
                 .await;
-                let mut shared = Vec::new();
                 for (index, Outcome { value: prompted, fault, .. }) in due.into_iter().zip(prompts)
                 {
                     let seat = &mut seats[index];
