@@ -12,6 +12,7 @@ pub mod language;
 mod memory;
 mod merge;
 mod models;
+mod mutex;
 mod overview;
 mod path;
 mod places;
@@ -42,6 +43,7 @@ pub use self::kinds::{
 pub use self::memory::{CurrentReview, IGNORE_MARK, Memory, Relevance, reconcile};
 pub use self::merge::{Ranking, merge, sort_findings};
 pub use self::models::{ModelId, Price};
+pub use self::mutex::locked;
 pub use self::overview::{Area, areas_after, areas_among};
 pub use self::path::RepoPath;
 pub use self::places::{

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use prism_catalog::{Catalog, Lens};
-use prism_core::{Digest, Error, Result, Usage};
+use prism_core::{Digest, Error, Result, Usage, locked};
 use prism_guard::audit::{Audit, Purpose};
 use prism_guard::net::Egress;
 use prism_guard::{Environment, Policy};
@@ -122,7 +122,7 @@ impl Session {
         call: impl FnOnce(&Loaded) -> Outcome<T> + Send + 'static,
     ) -> Outcome<T> {
         let slot = {
-            let mut loaded = self.loaded.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+            let mut loaded = locked(&self.loaded);
             loaded.entry(lens.digest.clone()).or_default().clone()
         };
         let (lens, sandbox) = (lens.clone(), self.sandbox.clone());

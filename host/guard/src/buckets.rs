@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use http_body_util::BodyExt;
@@ -15,7 +15,7 @@ use object_store::client::{
 };
 use object_store::gcp::GoogleCloudStorageBuilder;
 use object_store::{BackoffConfig, ClientConfigKey, ClientOptions, ObjectStore, RetryConfig};
-use prism_core::{Error, Result};
+use prism_core::{Error, Result, locked};
 use prism_storage::bucket::{self, Bucket};
 use prism_storage::{Store, variable};
 use reqwest::{Client, Url};
@@ -48,7 +48,7 @@ impl Buckets {
             return Ok(Store::Disk);
         }
         let (scheme, name) = bucket::scheme_and_name(path)?;
-        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = locked(&self.open);
         let key = (scheme.to_owned(), name.to_owned());
         if !open.contains_key(&key) {
             let objects = self.connect(scheme, name).map_err(|it| Error::file("open", path, it))?;

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use prism_core::Result;
+use prism_core::{Result, locked};
 use prism_storage::{Home, Store};
 
 use crate::audit::{Audit, Event, Log};
@@ -35,7 +35,7 @@ impl Environment {
     /// use is recorded.
     pub fn store(&self, folder: &Path) -> Result<Store> {
         let store = self.buckets.store_of(folder)?;
-        let entered = || self.entered.lock().unwrap_or_else(PoisonError::into_inner);
+        let entered = || locked(&self.entered);
         if let Some(bucket) = store.bucket()
             && !entered().iter().any(|known| folder.starts_with(known))
         {

@@ -2,7 +2,8 @@
 
 use std::sync::Mutex;
 
-use crate::lock;
+use prism_core::locked;
+
 use crate::request::{Failure, Reply};
 
 const MAX_FAILURES_IN_A_ROW: usize = 4;
@@ -13,7 +14,7 @@ pub(crate) struct Breaker(Mutex<Vec<Failure>>);
 
 impl Breaker {
     pub fn admit(&self) -> Result<(), Failure> {
-        match lock(&self.0).get(MAX_FAILURES_IN_A_ROW - 1) {
+        match locked(&self.0).get(MAX_FAILURES_IN_A_ROW - 1) {
             Some(last) => Err(Failure::Failed(format!(
                 "not asked, since {MAX_FAILURES_IN_A_ROW} requests in a row failed: {last}"
             ))),
@@ -23,9 +24,9 @@ impl Breaker {
 
     pub fn note(&self, outcome: &Result<Reply, Failure>) {
         match outcome {
-            Ok(_) => lock(&self.0).clear(),
+            Ok(_) => locked(&self.0).clear(),
             Err(it @ (Failure::Unavailable { .. } | Failure::TimedOut(_))) => {
-                lock(&self.0).push(it.clone())
+                locked(&self.0).push(it.clone())
             }
             Err(_) => {}
         }

@@ -4,10 +4,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use prism_core::{Price, Result, Usage};
+use prism_core::{Price, Result, Usage, locked};
 use tokio::sync::Notify;
 
-use crate::lock;
 use crate::rate::TokenRate;
 use crate::request::{Failure, Reply, Request};
 use crate::settings::ModelSettings;
@@ -137,7 +136,7 @@ impl Budget {
         loop {
             let settled = self.settled.notified();
             {
-                let mut ledger = lock(&self.ledger);
+                let mut ledger = locked(&self.ledger);
                 let (room, limit) = self.room_for_answer(&ledger, request, price);
                 if room >= output || (ledger.in_flight == 0 && room >= MIN_ANSWER_TOKENS) {
                     let worst = Tokens { output: output.min(room), ..request };
@@ -197,7 +196,7 @@ impl Reservation<'_> {
         if self.used == self.booked {
             return Ok(());
         }
-        let mut ledger = lock(&self.budget.ledger);
+        let mut ledger = locked(&self.budget.ledger);
         ledger.rebook(self.booked, self.used, self.price);
         self.booked = self.used;
         match self.budget.room_for_answer(&ledger, Tokens::default(), self.price) {
@@ -212,7 +211,7 @@ impl Drop for Reservation<'_> {
         if let Some(settle) = self.settle.take() {
             settle(self.used.usage(self.price.as_ref()));
         }
-        let mut ledger = lock(&self.budget.ledger);
+        let mut ledger = locked(&self.budget.ledger);
         ledger.rebook(self.booked, self.used, self.price);
         ledger.rebook(self.worst, Tokens::default(), self.price);
         ledger.in_flight -= 1;

@@ -5,11 +5,10 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
 
-use prism_core::{ANSWER_ENDING, Digest, Error, ModelId, REQUEST_ENDING, Topic, count};
+use prism_core::{ANSWER_ENDING, Digest, Error, ModelId, REQUEST_ENDING, Topic, count, locked};
 use prism_guard::audit::Way;
 use prism_storage::files;
 
-use crate::lock;
 use crate::repeat::Repeat;
 use crate::request::{Failure, MAX_RESPONSE_BYTES, MAX_RESPONSE_MIB};
 
@@ -36,7 +35,7 @@ impl Exchange {
 
     /// The request files of this run that have no answer yet.
     pub fn pending(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
-        lock(&self.pending)
+        locked(&self.pending)
     }
 
     /// The answer to `prompt`; without one, its request file is written, once `record` has noted it.
@@ -76,7 +75,7 @@ impl Exchange {
 
     /// A line for the header, if the prompt starts as an earlier one does.
     fn shortcut(&self, name: String, prompt: &str) -> String {
-        let mut latest = lock(&self.latest);
+        let mut latest = locked(&self.latest);
         let line = Repeat::of(prompt, &latest).map(|Repeat { name, lines, .. }| {
             // The header has two lines, and a blank one follows.
             format!(

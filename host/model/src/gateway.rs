@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use prism_core::{Digest, Error, ModelId, Price, Result, Usage};
+use prism_core::{Digest, Error, ModelId, Price, Result, Usage, locked};
 use prism_guard::audit::{Contents, Event, Way};
 use prism_guard::net::Egress;
 use prism_storage::Store;
@@ -23,7 +23,7 @@ use crate::provider::{Provider, Route};
 use crate::request::{Failure, Reply, Request};
 use crate::settings::ModelSettings;
 use crate::wire::Call;
-use crate::{command, http, lock, retry, transcript};
+use crate::{command, http, retry, transcript};
 
 /// What the gateway keeps about one conversation.
 pub(crate) struct ConversationState {
@@ -135,7 +135,7 @@ impl Gateway {
 
     /// What the whole run has used so far.
     pub fn usage(&self) -> Usage {
-        *lock(&self.usage)
+        *locked(&self.usage)
     }
 
     /// Whether no reviewer can have seen another's answer.
@@ -301,11 +301,11 @@ impl Gateway {
         let delivery = http::Delivery::new(egress, endpoint, call, contents);
         let attempt = || async {
             let (outcome, used) = delivery.attempt(&on_data).await;
-            lock(&reservation).used += used;
+            locked(&reservation).used += used;
             outcome
         };
         let before_retry = |attempts: u32, pause: Duration| {
-            lock(&reservation).renew()?;
+            locked(&reservation).renew()?;
             let step =
                 format!("attempt {attempts} failed; retrying in {:.1} s", pause.as_secs_f64());
             self.progress.trace(&state.name, step);
@@ -321,6 +321,6 @@ impl Gateway {
 
     fn add_usage(&self, state: &mut ConversationState, usage: Usage) {
         state.usage += usage;
-        *lock(&self.usage) += usage;
+        *locked(&self.usage) += usage;
     }
 }

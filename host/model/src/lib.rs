@@ -37,8 +37,3 @@ pub use self::provider::Provider;
 pub use self::repeat::Repeat;
 pub use self::request::{Failure, Request, Tool, ToolCall};
 pub use self::settings::{ModelSettings, ProviderConfig, SchemaSupport};
-
-/// Locks `mutex` even after a panic, since every value kept in one stays usable.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use prism_core::{Digest, ModelId};
+use prism_core::{Digest, ModelId, locked};
 use tokio::sync::{OwnedMutexGuard, watch};
 
-use crate::lock;
 use crate::request::Request;
 
 /// About 1,024 tokens: providers cache no shorter prefix.
@@ -31,7 +30,7 @@ impl Priming {
         }
         let prefix =
             Digest::of_parts([model.to_string().as_str(), request.system, request.shared.first()?]);
-        let gate = lock(&self.0).entry(prefix).or_default().clone();
+        let gate = locked(&self.0).entry(prefix).or_default().clone();
         let mut entered = gate.lock_owned().await;
         (!std::mem::replace(&mut *entered, true)).then_some(Hold(entered))
     }

@@ -2,7 +2,9 @@
 
 use std::sync::Mutex;
 
-use crate::{family, lock};
+use prism_core::locked;
+
+use crate::family;
 
 /// In a shorter request, the server's own framing would count for too much.
 const MIN_SAMPLE_BYTES: usize = 4_000;
@@ -22,7 +24,7 @@ impl TokenRate {
 
     /// Reported usage can only raise this: some servers leave out what they had cached.
     pub fn tokens(&self, bytes: usize) -> u64 {
-        let rate = match *lock(&self.reported) {
+        let rate = match *locked(&self.reported) {
             (_, 0) => self.assumed,
             (bytes, tokens) => (bytes as f64 / tokens as f64).clamp(1.0, self.assumed),
         };
@@ -37,7 +39,7 @@ impl TokenRate {
 
     pub(crate) fn learn(&self, bytes: usize, tokens: u64) {
         if bytes >= MIN_SAMPLE_BYTES && tokens > 0 {
-            let mut reported = lock(&self.reported);
+            let mut reported = locked(&self.reported);
             *reported = (reported.0 + bytes as u64, reported.1 + tokens);
         }
     }

@@ -3,9 +3,8 @@
 
 use std::sync::Mutex;
 
+use prism_core::locked;
 use serde_json::Value;
-
-use crate::lock;
 
 pub(crate) const BREAKPOINT: &str = "prompt_cache_breakpoint";
 pub(crate) const CACHE_KEY: &str = "prompt_cache_key";
@@ -17,7 +16,7 @@ pub(crate) struct RefusedFields(Mutex<Vec<&'static str>>);
 
 impl RefusedFields {
     pub fn has(&self, field: &str) -> bool {
-        lock(&self.0).contains(&field)
+        locked(&self.0).contains(&field)
     }
 
     /// Whether the error `why` refuses a field of `body` that the next attempt can do without.
@@ -31,7 +30,7 @@ impl RefusedFields {
             (MAX_TOKENS, body.get(MAX_TOKENS).is_some() && wants_other),
         ];
         let field = refused.iter().find(|(field, is_sent)| *is_sent && why.contains(field));
-        lock(&self.0).extend(field.map(|(field, _)| field));
+        locked(&self.0).extend(field.map(|(field, _)| field));
         field.is_some()
     }
 }

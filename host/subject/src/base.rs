@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use prism_core::RepoPath;
+use prism_core::{RepoPath, locked};
 
 use crate::change::{Blob, Change};
 use crate::diff::names;
@@ -52,7 +52,7 @@ impl BaseFiles {
     }
 
     fn text(&self, path: &str) -> Option<Arc<str>> {
-        let mut known = self.known.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut known = locked(&self.known);
         known.entry(path.to_owned()).or_insert_with(|| self.read(path)).clone()
     }
 
@@ -112,7 +112,7 @@ fn setting(line: &str, path: &str, attribute: &str) -> Option<Option<bool>> {
 impl BaseFiles {
     /// The files that were asked for so far and exist.
     pub fn found(&self) -> Vec<(String, Arc<str>)> {
-        let known = self.known.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let known = locked(&self.known);
         known.iter().filter_map(|(path, text)| Some((path.clone(), text.clone()?))).collect()
     }
 

@@ -1,8 +1,10 @@
 //! Time limits that leave out the building of the index. That is done once, for whoever asks
 //! first, and in a large repository it can take longer than any of them is allowed.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
+
+use prism_core::locked;
 
 #[derive(Clone)]
 pub struct Deadline {
@@ -43,7 +45,7 @@ struct Laps {
 
 impl Stopwatch {
     fn laps(&self) -> MutexGuard<'_, Laps> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     pub fn time<T>(&self, work: impl FnOnce() -> T) -> T {

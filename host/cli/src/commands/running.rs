@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use prism_core::{Error, Result};
+use prism_core::{Error, Result, locked};
 use prism_guard::Environment;
 use prism_storage::progress::{Event, Observer, Progress};
 
@@ -92,7 +92,7 @@ fn spinners() -> Observer {
     let style = ProgressStyle::with_template("{spinner} {prefix:24} {elapsed:>4} {wide_msg}")
         .expect("a valid template");
     Box::new(move |event| {
-        let mut bars = bars.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut bars = locked(&bars);
         match event {
             Event::LegStart { leg, model } => {
                 let bar = ProgressBar::new_spinner().with_style(style.clone());

@@ -1,9 +1,9 @@
 //! The exchange folder, reached through tools, for an agent that is itself the model.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use prism_core::{ANSWER_ENDING, Error, REQUEST_ENDING, Result};
+use prism_core::{ANSWER_ENDING, Error, REQUEST_ENDING, Result, locked};
 use prism_model::Repeat;
 use prism_storage::files;
 use schemars::JsonSchema;
@@ -100,7 +100,7 @@ impl ExchangeFolder {
         self.check(&name)?;
         let file = files::read_text(&self.file(&name, REQUEST_ENDING))?;
         let (header, prompt) = file.split_once("\n\n").unwrap_or_default();
-        let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut read = locked(&self.read);
         let before = read.iter().position(|(other, _)| *other == name).unwrap_or(read.len());
         let text = match skip_read.then(|| Repeat::of(prompt, &read[..before])).flatten() {
             Some(Repeat { name, lines, rest }) => {

@@ -2,9 +2,10 @@
 //! read until its review ends, so the places bound the server's memory.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use prism_core::locked;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::Limits;
@@ -52,7 +53,7 @@ impl Admission {
     }
 
     pub fn enter(&self, tenant: &str) -> Result<Place, Problem> {
-        let mut shares = self.shares.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shares = locked(&self.shares);
         let (now, rate) = (Instant::now(), f64::from(self.limits.rate));
         if !shares.contains_key(tenant) {
             // Repositories come and go, and a share that has rested is as good as a new one.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use prism_core::{Basis, Report, Usage, Verdict};
+use prism_core::{Basis, Report, Usage, Verdict, locked};
 
 use super::admission::Admission;
 
@@ -28,7 +28,7 @@ struct Counts {
 
 impl Metrics {
     fn counts(&self) -> MutexGuard<'_, Counts> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     pub fn answered(&self, route: &'static str, status: u16) {

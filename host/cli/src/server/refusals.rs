@@ -6,9 +6,10 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use prism_core::locked;
 use prism_guard::audit::{Audit, Event};
 use serde_json::json;
 use tokio::sync::oneshot;
@@ -92,8 +93,7 @@ impl Refusals {
                     Err(RecvTimeoutError::Timeout) => None,
                     Err(RecvTimeoutError::Disconnected) => return,
                 };
-                let ended =
-                    std::mem::take(&mut *tally.lock().unwrap_or_else(PoisonError::into_inner));
+                let ended = std::mem::take(&mut *locked(&tally));
                 began = Instant::now();
                 for (refusal, count) in ended.unwritten.into_iter().filter(|(_, it)| *it > 0) {
                     refusal.write(count, &audit, log);
@@ -105,7 +105,7 @@ impl Refusals {
     }
 
     pub fn note(&self, refusal: Refusal) {
-        let first = self.tally.lock().unwrap_or_else(PoisonError::into_inner).count(refusal);
+        let first = locked(&self.tally).count(refusal);
         let _ = first.map(|refusal| self.tasks.send(Task::Write(refusal.into())));
     }
 

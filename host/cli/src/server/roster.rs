@@ -2,10 +2,10 @@
 //! at, and reading them all for each request would be too slow.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use prism_core::Result;
+use prism_core::{Result, locked};
 
 use super::folder::Folder;
 use super::oidc::Rule;
@@ -31,7 +31,7 @@ struct State {
 impl Roster {
     /// Fails if any token is broken, since a laxer one must not stand in for it. Blocks its thread.
     pub fn rules(&self, folder: &Folder) -> Result<Rules> {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = locked(&self.0);
         if let Some((_, rules)) = state.listed.as_ref().filter(|(at, _)| at.elapsed() < LIST_TIME) {
             return rules.clone();
         }

@@ -4,11 +4,11 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use prism_catalog::{Catalog, house};
-use prism_core::{Error, RepoPath, Result};
+use prism_core::{Error, RepoPath, Result, locked};
 use prism_engine::archive::dismissals;
 use prism_engine::settings::{Layers, Overrides, REPOSITORY_FILE};
 use prism_engine::{ModelOptions, Session};
@@ -90,7 +90,7 @@ impl Rubrics {
 
     /// The rubric as its files are now.
     pub fn current(&self, name: &str) -> Result<Arc<Rubric>> {
-        let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let loaded = || locked(&self.loaded);
         for _ in 0..TRIES {
             let source = self.read(name)?;
             let is_current = |rubric: &&Arc<Rubric>| rubric.source == source;
@@ -139,7 +139,7 @@ impl Rubrics {
 
     /// One listing says whether any of the files must be read again.
     fn fetch(&self, bucket: &Bucket, name: &str, folder: &Path) -> Result<RepoConfigFiles> {
-        let fetched = || self.fetched.lock().unwrap_or_else(PoisonError::into_inner);
+        let fetched = || locked(&self.fetched);
         let mut listed = bucket.walk(folder)?;
         listed
             .retain(|it| RepoPath::new(&it.path).is_some_and(|it| RepoConfigFiles::includes(&it)));

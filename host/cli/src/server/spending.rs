@@ -204,13 +204,11 @@ impl Spending {
     /// Until the result is dropped. Without a limit, nobody waits for a hold.
     fn keep_alive(&self, hold: Hold) -> Sender<()> {
         let (spending, (running, ended)) = (self.clone(), mpsc::channel());
-        if self.budget.max_tokens.is_some() || self.budget.max_cost.is_some() {
-            std::thread::spawn(move || {
-                while ended.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
-                    drop(spending.update(|ledger| ledger.mark_alive(hold)));
-                }
-            });
-        }
+        std::thread::spawn(move || {
+            while ended.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
+                drop(spending.update(|ledger| ledger.mark_alive(hold)));
+            }
+        });
         running
     }
 }
@@ -228,7 +226,8 @@ impl Allowance for Spending {
             .hold(day, Amount::of(worst))
             .map_err(|_| "this token, whose spending the server cannot record,")??;
         Ok(hold.map(|hold| -> Settle {
-            let heartbeat = self.keep_alive(hold);
+            let is_limited = self.budget.max_tokens.is_some() || self.budget.max_cost.is_some();
+            let heartbeat = is_limited.then(|| self.keep_alive(hold));
             Box::new(move |used| {
                 drop(heartbeat);
                 // Should this fail, the worst case stays booked.

@@ -13,7 +13,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
-use prism_core::{Error, Result, patterns};
+use prism_core::{Error, Result, locked, patterns};
 use prism_storage::variable;
 
 use self::chain::{Entry, Run};
@@ -96,7 +96,7 @@ impl Audit {
 
     /// Records `error` if it is a refusal by policy. What was refused stays so, recorded or not.
     pub fn refused(&self, error: &Error) {
-        let mut seen = self.refusals.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut seen = locked(&self.refusals);
         if error.is_refusal() && seen.insert(error.message.clone()) {
             // The address of a lens can be one that is signed, and so a secret.
             let message = &ADDRESS.replace_all(&error.message, "$1$2");

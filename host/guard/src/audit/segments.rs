@@ -8,15 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use prism_core::{Error, Result};
-use prism_storage::bucket::{self, Bucket};
+use prism_core::{Error, Result, locked};
+use prism_storage::bucket::{self, Bucket, MAX_CONTEST};
 
 use super::chain::{Entry, Run, Tail};
 
 /// After this, or so many lost races, the end is looked up rather than followed.
 const TAIL_KEPT: Duration = Duration::from_secs(30);
 const STEPS_FOLLOWED: u32 = 3;
-const MAX_CONTEST: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
 pub struct Segments {
@@ -52,7 +51,7 @@ impl Segments {
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.queue)
     }
 
     /// Returns once the bucket has the record.

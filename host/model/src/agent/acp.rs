@@ -19,14 +19,13 @@ use agent_client_protocol::{
     on_receive_notification, on_receive_request,
 };
 use futures::{Sink, Stream};
-use prism_core::decode;
+use prism_core::{decode, locked};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::SetOnce;
 
 use super::{Answer, Fault, events};
 use crate::budget::Tokens;
-use crate::lock;
 use crate::process::{self, Launch};
 use crate::request::MAX_RESPONSE_BYTES;
 
@@ -50,7 +49,7 @@ pub(super) async fn ask(
         .v1()
         .on_receive_notification(
             async |notice: SessionNotification, _| {
-                if let Some(tool) = lock(&heard).note(notice.update) {
+                if let Some(tool) = locked(&heard).note(notice.update) {
                     let _ = stray_tool.set(tool);
                 }
                 Ok(())
@@ -79,7 +78,7 @@ pub(super) async fn ask(
         (Some(Err(error)), None) => return Err(fault(&error)),
         (_, tool) => return Err(Fault::Unconfined(tool.cloned().unwrap_or_default())),
     };
-    std::mem::take(&mut *lock(&heard)).answer(&end, used)
+    std::mem::take(&mut *locked(&heard)).answer(&end, used)
 }
 
 async fn turn(

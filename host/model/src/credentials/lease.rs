@@ -5,10 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
-use prism_core::Result;
+use prism_core::{Result, locked};
 
 use super::shown::Shown;
-use crate::lock;
 
 /// How long before its end a credential is renewed. EC2 offers the next one from then on.
 const HEADSTART: Duration = Duration::from_secs(300);
@@ -62,7 +61,7 @@ impl<K: Ord, T: Clone> Leases<K, T> {
         fetch: impl Future<Output = Result<Lease<T>>>,
     ) -> Result<Lease<T>> {
         let asked_at = Instant::now();
-        let latest = lock(&self.0).entry(source).or_default().clone();
+        let latest = locked(&self.0).entry(source).or_default().clone();
         let mut latest = latest.lock().await;
         let old = match latest.clone() {
             Some((ended_at, outcome)) if ended_at > asked_at => return outcome,

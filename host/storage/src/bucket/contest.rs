@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use prism_core::{Error, Result};
 
 /// How long a writer goes on while others keep coming between.
-const MAX_CONTEST: Duration = Duration::from_secs(60);
+pub const MAX_CONTEST: Duration = Duration::from_secs(60);
 
 /// One writer's attempts at a file that others write too.
 pub(super) struct Contest<'a> {

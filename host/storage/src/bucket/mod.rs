@@ -6,19 +6,19 @@ mod contest;
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, mpsc};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, mpsc};
 
 use futures::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
 use object_store::path::Path as Key;
 use object_store::{Error as Fault, ObjectStore, ObjectStoreExt, PutMode, UpdateVersion};
-use prism_core::{Error, Result, decode, one_line};
+use prism_core::{Error, Result, decode, locked, one_line};
 use tokio::runtime::Runtime;
 
 use self::address::key;
 pub use self::address::{is_address, scheme_and_name};
 use self::contest::Contest;
-pub use self::contest::give_way;
+pub use self::contest::{MAX_CONTEST, give_way};
 use crate::files;
 
 const READS_AT_ONCE: usize = 16;
@@ -192,7 +192,7 @@ impl Bucket {
         mut edit: impl FnMut(Option<String>) -> Result<Option<String>>,
     ) -> Result<()> {
         let turn = &self.turns[self.hasher.hash_one(file) as usize % self.turns.len()];
-        let _turn = turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = locked(&turn);
         let mut contest = Contest::start(file);
         loop {
             let (old, version) = self.get(file, u64::MAX)?.unzip();

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use prism_core::Topic;
+use prism_core::{Topic, locked};
 use serde::{Deserialize, Serialize};
 
 pub use self::runs::Run;
@@ -135,7 +135,7 @@ impl Progress {
     }
 
     fn active(&self) -> MutexGuard<'_, BTreeMap<String, Active>> {
-        self.active.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+        locked(&self.active)
     }
 
     fn append(&self, file: &str, what: impl Serialize) {

@@ -11,7 +11,7 @@ use std::process::{Child, Command, Output, Stdio};
 use std::string::FromUtf8Error;
 use std::sync::{Mutex, OnceLock};
 
-use prism_core::{Error, Result};
+use prism_core::{Error, Result, locked};
 
 pub use self::foreign::{Foreign, ForeignEntry};
 pub use self::remotes::Remote;
@@ -160,7 +160,7 @@ impl Git {
     pub(crate) fn objects(&self, names: &[&str]) -> Result<Vec<(String, Blob)>> {
         let mut slot = self.objects.iter().find_map(|it| it.try_lock().ok()).unwrap_or_else(|| {
             let turn = rayon::current_thread_index().unwrap_or(0) % self.objects.len();
-            self.objects[turn].lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+            locked(&self.objects[turn])
         });
         let objects = match &mut *slot {
             Some(objects) => objects,

@@ -3,7 +3,9 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+
+use prism_core::locked;
 
 const CONTENT_BYTES: usize = 1020;
 const PAGE_BYTES: usize = CONTENT_BYTES + size_of::<u32>();
@@ -48,7 +50,7 @@ impl Pages {
         let start = first * PAGE_BYTES as u64;
         let end = range.end.div_ceil(CONTENT_BYTES as u64) * PAGE_BYTES as u64;
         let mut stored = vec![0; (end.min(self.stored_bytes) - start) as usize];
-        let mut source = self.source.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut source = locked(&self.source);
         source.seek(SeekFrom::Start(start))?;
         source.read_exact(&mut stored)?;
         drop(source);

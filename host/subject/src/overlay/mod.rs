@@ -15,7 +15,7 @@ mod write;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use prism_core::{RepoPath, Result, Side};
+use prism_core::{RepoPath, Result, Side, locked};
 
 pub use self::edit::Edit;
 pub use self::suggestion::{relocate, suggest};
@@ -203,7 +203,7 @@ impl Overlay {
             let blob = Blob::Bytes(patched.bytes.clone());
             (path.clone(), Arc::new(OutsideFile::new(blob)))
         });
-        snapshot.outside.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).extend(contents);
+        locked(&snapshot.outside).extend(contents);
         Arc::new(snapshot)
     }
 

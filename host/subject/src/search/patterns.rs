@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use prism_core::{RepoPath, one_line};
+use prism_core::{RepoPath, locked, one_line};
 use prism_syntax::{Found, Needs, SyntaxPattern, SyntaxSource, Text, ascii_classes};
 use regex::{Regex, RegexBuilder};
 
@@ -30,7 +30,7 @@ impl Patterns {
     }
 
     pub(super) fn get(&self, key: &Key, query: &Query) -> Result<Arc<Prepared>, Refusal> {
-        let known = || self.known.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let known = || locked(&self.known);
         if let Some(prepared) = known().get(key) {
             return Ok(prepared.clone());
         }

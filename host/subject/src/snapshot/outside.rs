@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use prism_core::{RepoPath, Result, decode, is_media};
+use prism_core::{RepoPath, Result, decode, is_media, locked};
 use prism_syntax::Text;
 
 use super::Snapshot;
@@ -53,7 +53,7 @@ impl Snapshot {
         paths: &[&RepoPath],
     ) -> Result<Vec<Option<Arc<OutsideFile>>>, Refusal> {
         let (tree, entries) = self.listed_tree()?;
-        let mut known = self.outside.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut known = locked(&self.outside);
         let missing = paths.iter().filter(|path| !known.contains_key(**path));
         let missing: Vec<_> = missing.filter_map(|path| entries.get_key_value(*path)).collect();
         let blobs = tree.read(&missing).map_err(|_| Refusal::Unavailable)?;
@@ -71,7 +71,7 @@ impl Snapshot {
     ) -> Result<Vec<Option<T>>, Refusal> {
         let (tree, entries) = self.listed_tree()?;
         let known: Vec<_> = {
-            let known = self.outside.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+            let known = locked(&self.outside);
             paths.iter().map(|path| known.get(*path).cloned()).collect()
         };
         let unread = paths.iter().zip(&known).filter(|(_, known)| known.is_none());
@@ -82,7 +82,7 @@ impl Snapshot {
             if !matches!(entries[path], Entry::Object { .. })
                 && self.searched_bytes.fetch_add(size, Ordering::Relaxed) + size <= MAX_KEPT_BYTES
             {
-                let mut known = self.outside.lock().unwrap_or_else(|it| it.into_inner());
+                let mut known = locked(&self.outside);
                 known.entry(path.clone()).or_insert_with(|| file.clone());
             }
             Some(make(path, &file))

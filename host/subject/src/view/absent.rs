@@ -1,9 +1,7 @@
 //! On a server, the files that the client has only named. Each one that a review needs is noted,
 //! so that the report can say what it could not see.
 
-use std::sync::PoisonError;
-
-use prism_core::{Globs, RepoPath, Unanalysed, language};
+use prism_core::{Globs, RepoPath, Unanalysed, language, locked};
 use prism_syntax::can_hold;
 
 use super::View;
@@ -16,7 +14,7 @@ impl View {
     pub(super) fn check_sent(&self, path: &RepoPath) -> Result<(), Refusal> {
         let Some(remote) = &self.snapshot.raw.remote else { return Ok(()) };
         let Some(why) = remote.absent.get(path) else { return Ok(()) };
-        remote.missed.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone(), *why);
+        locked(&remote.missed).insert(path.clone(), *why);
         Err(Refusal::NotSent)
     }
 
@@ -62,7 +60,7 @@ impl Snapshot {
     /// The files that were to be read or searched so far, and that the client has not sent.
     pub fn unavailable(&self) -> Vec<Unanalysed> {
         let Some(remote) = &self.raw.remote else { return Vec::new() };
-        let missed = remote.missed.lock().unwrap_or_else(PoisonError::into_inner);
+        let missed = locked(&remote.missed);
         let listed = |(path, why): (&RepoPath, &Absence)| {
             let reason = match why {
                 Absence::Withheld => "the client's policy withholds it",

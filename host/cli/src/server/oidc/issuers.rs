@@ -1,11 +1,11 @@
 //! Fetches and remembers the keys of the issuers that the operator named.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use jsonwebtoken::jwk::Jwk;
-use prism_core::{Error, Result, one_line};
+use prism_core::{Error, Result, locked, one_line};
 use prism_engine::settings::Layers;
 use prism_guard::audit::Purpose;
 use prism_guard::net::{self, Egress};
@@ -50,10 +50,6 @@ struct State {
     paused_until: Option<Instant>,
     /// Of the last fetch.
     fault: Option<Error>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Issuers {
