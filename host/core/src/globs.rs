@@ -12,6 +12,8 @@ pub struct Globs {
     /// What globs such as `*.{js,ts}` let a name end in after a dot, sorted. Most globs are of
     /// this form, and a review can match them against every path of a large repository.
     extensions: Vec<String>,
+    /// The globs that name one path from the root, sorted. There may be thousands.
+    paths: Vec<String>,
     others: Vec<Pattern>,
 }
 
@@ -78,10 +80,15 @@ impl Globs {
                 continue;
             }
             let anchored = anchored(bare);
+            if !anchored.contains(SPECIAL) {
+                set.paths.push(anchored);
+                continue;
+            }
             let hints = choices(&anchored).iter().map(|choice| longest_literal(choice)).collect();
             set.others.push(Pattern { forms: [format!("{anchored}/**"), anchored], hints });
         }
         set.extensions.sort_unstable();
+        set.paths.sort_unstable();
         Ok(set)
     }
 
@@ -102,7 +109,10 @@ impl Globs {
             let ending = rest.split_once('/').map_or(rest, |(ending, _)| ending);
             self.extensions.binary_search_by(|known| known.as_str().cmp(ending)).is_ok()
         };
+        let is_named = |path: &str| self.paths.binary_search_by(|it| it.as_str().cmp(path)).is_ok();
+        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
         (!self.extensions.is_empty() && path.match_indices('.').any(has_extension))
+            || (!self.paths.is_empty() && (is_named(path) || folders.any(is_named)))
             || self.others.iter().any(|pattern| pattern.matches(path))
     }
 
@@ -121,8 +131,11 @@ impl Globs {
 
     /// What every matching path starts with, which narrows a look-up in a sorted list.
     pub fn prefix(&self) -> &str {
-        match (&self.extensions[..], &self.others[..]) {
-            ([], [only]) => only.forms[1].split(SPECIAL).next().unwrap_or("").trim_end_matches('/'),
+        match (&self.extensions[..], &self.paths[..], &self.others[..]) {
+            ([], [only], []) => only,
+            ([], [], [only]) => {
+                only.forms[1].split(SPECIAL).next().unwrap_or("").trim_end_matches('/')
+            }
             _ => "",
         }
     }

@@ -20,6 +20,8 @@ use crate::tree::Entry;
 
 pub(super) trait Record: Default + Send + Sync {
     const KIND: &str;
+    /// So much stays in memory from one question to the next, counted as it is stored.
+    const MAX_KEPT_BYTES: usize;
     fn of(text: &Text) -> &Arc<Self>;
     fn encode(&self) -> Vec<u8>;
     fn decode(bytes: Vec<u8>) -> Option<Self>;
@@ -27,6 +29,7 @@ pub(super) trait Record: Default + Send + Sync {
 
 impl Record for Words {
     const KIND: &str = "words";
+    const MAX_KEPT_BYTES: usize = 128 << 20;
 
     fn of(text: &Text) -> &Arc<Words> {
         text.words()
@@ -43,6 +46,7 @@ impl Record for Words {
 
 impl Record for Facts {
     const KIND: &str = "facts";
+    const MAX_KEPT_BYTES: usize = 24 << 20;
 
     fn of(text: &Text) -> &Arc<Facts> {
         text.facts()
@@ -60,8 +64,10 @@ impl Record for Facts {
 #[derive(Default)]
 pub(super) struct Records<T> {
     store: Option<Store>,
-    /// For the files of this run's tree.
-    current: FxHashMap<RepoPath, Arc<T>>,
+    /// For the files of this run's tree that were first asked about.
+    kept: FxHashMap<RepoPath, Arc<T>>,
+    /// What all that was asked about takes in the store.
+    pub(super) asked_bytes: usize,
 }
 
 impl<T: Record> Records<T> {
@@ -73,17 +79,23 @@ impl<T: Record> Records<T> {
     ) -> Result<Vec<Arc<T>>, Refusal> {
         let tree = raw.tree.as_deref().ok_or(Refusal::Unavailable)?;
         let entries = tree.entries().map_err(|_| Refusal::Unavailable)?;
-        let (Records { store, current }, folder) = (self, index.folder.as_deref());
-        let missing = paths.iter().filter(|path| !current.contains_key(**path));
+        let (Records { store, kept, asked_bytes }, folder) = (self, index.folder.as_deref());
+        let missing = paths.iter().filter(|path| !kept.contains_key(**path));
         let missing: Vec<_> = missing.filter_map(|path| entries.get_key_value(*path)).collect();
+        let mut others = FxHashMap::default();
+        let mut take = |path: &RepoPath, (record, bytes): Weighed<T>| {
+            *asked_bytes += bytes;
+            let all = if *asked_bytes <= T::MAX_KEPT_BYTES { &mut *kept } else { &mut others };
+            all.insert(path.clone(), record);
+        };
         for batch in missing.chunks(MAX_ROWS) {
             let store = store.get_or_insert_with(|| Store::open(folder, T::KIND, Layout::Rows));
-            let stored = |key: &Key| store.record(key).and_then(T::decode).map(Arc::new);
+            let stored = |key: &Key| store.record(key).and_then(decoded);
             let found = batch.par_iter().map(|(path, entry)| stored(&object_key(path, entry)?));
             let mut unread = Vec::new();
             for (file, record) in batch.iter().zip(found.collect::<Vec<_>>()) {
                 match record {
-                    Some(record) => drop(current.insert(file.0.clone(), record)),
+                    Some(record) => take(file.0, record),
                     None => unread.push(*file),
                 }
             }
@@ -96,18 +108,27 @@ impl<T: Record> Records<T> {
                 if let Some(record) = key.as_ref().and_then(stored) {
                     return (record, None);
                 }
-                let record: Arc<T> = made(raw, path, blob);
-                let row = key.map(|key| (key, record.encode()));
-                (record, row)
+                // As it is read from the store, a record takes a fraction of the memory.
+                let bytes = made::<T>(raw, path, blob).encode();
+                (decoded(bytes.clone()).unwrap_or_default(), key.map(|key| (key, bytes)))
             };
             let made = index.building.time(|| tree.read_each(&unread, record_of));
             let (records, rows): (Vec<_>, Vec<_>) =
                 made.map_err(|_| Refusal::Unavailable)?.into_iter().unzip();
-            current.extend(unread.iter().map(|(path, _)| (*path).clone()).zip(records));
+            unread.iter().zip(records).for_each(|((path, _), record)| take(path, record));
             store.add(rows.into_iter().flatten().collect());
         }
-        Ok(paths.iter().map(|path| current.get(*path).cloned().unwrap_or_default()).collect())
+        let record = |path| kept.get(path).or_else(|| others.get(path)).cloned();
+        Ok(paths.iter().map(|path| record(*path).unwrap_or_default()).collect())
     }
+}
+
+/// A record, and its size in the store.
+type Weighed<T> = (Arc<T>, usize);
+
+fn decoded<T: Record>(bytes: Vec<u8>) -> Option<Weighed<T>> {
+    let size = bytes.len();
+    Some((Arc::new(T::decode(bytes)?), size))
 }
 
 /// A saved report counts as empty: it quotes other files, withheld ones included.

@@ -56,6 +56,19 @@ fn answers_are_the_same_with_no_index_an_older_one_and_a_damaged_one() {
 }
 
 #[test]
+fn a_name_in_more_files_than_memory_keeps_is_found_in_all() {
+    let [root, index] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let names = Vec::from_iter((1_000..3_100).map(|number| format!("a{number}.py")));
+    commit(root.path(), &Vec::from_iter(names.iter().map(|it| (&**it, "settle_order(1)\n"))));
+    commit(root.path(), &[("b.py", "pass\n")]);
+    let view = last_commit(root.path(), index.path());
+    prism_core::locked(&view.snapshot.index.facts).asked_bytes = usize::MAX / 2;
+    for _ in 0..2 {
+        assert_eq!(users(&view)[1], names);
+    }
+}
+
+#[test]
 fn building_the_index_is_on_the_watch_that_moves_deadlines() {
     let [root, index] = [(); 2].map(|()| tempfile::tempdir().unwrap());
     commit(root.path(), &[("a.py", "settle_order(1)\n")]);
