@@ -55,14 +55,19 @@ impl From<&File> for wit::File {
         let span = |(side, lines): (Side, std::ops::Range<u32>)| {
             Span::new(file.path.as_str(), side, lines.start + 1, lines.end).into()
         };
-        wit::File {
-            path: file.path.to_string(),
-            previous_path: file.previous_path.as_ref().map(ToString::to_string),
-            status: file.status.into(),
-            language: file.language.map(str::to_owned),
-            kinds: file.kinds.iter().map(ToString::to_string).collect(),
-            changed: runs.filter(|(_, lines)| !lines.is_empty()).map(span).collect(),
-        }
+        let changed = runs.filter(|(_, lines)| !lines.is_empty()).map(span).collect();
+        wit::File { changed, ..without_lines(file) }
+    }
+}
+
+pub(crate) fn without_lines(file: &File) -> wit::File {
+    wit::File {
+        path: file.path.to_string(),
+        previous_path: file.previous_path.as_ref().map(ToString::to_string),
+        status: file.status.into(),
+        language: file.language.map(str::to_owned),
+        kinds: file.kinds.iter().map(ToString::to_string).collect(),
+        changed: Vec::new(),
     }
 }
 

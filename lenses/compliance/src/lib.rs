@@ -23,7 +23,7 @@ fn check(review: &Review) -> Result {
     if globs.is_empty() && !review.files().iter().any(is_rule_file) {
         return Ok(());
     }
-    let found = rule_files::find(review, &globs)?;
+    let found = rule_files::find(review, review.files(), &globs)?;
     for file in found.keys().filter_map(|path| review.file(path)) {
         if let Some(run) = file.changed_on(Before).next() {
             review.lead(run, "A written rule is removed or reworded. Would the rest of the change break it as it stood?")?;
@@ -31,20 +31,21 @@ fn check(review: &Review) -> Result {
             review.lead(&run.start(), "A new rule. Does it contradict another?")?;
         }
     }
-    bans::check(review, &rule_files::in_force(review, found))
+    bans::check(review, &rule_files::in_force(review, review.files(), found))
 }
 
 fn prompt(subject: &Subject, assignment: &Assignment, role: &str) -> Result<Option<String>> {
-    let is_touched = subject.files().iter().any(is_rule_file);
+    let files = subject.files_without_lines();
+    let is_touched = files.iter().any(is_rule_file);
     let (globs, room) = match rule_files::configured(subject)? {
         Some(globs) if !globs.is_empty() => (globs, MOST_BYTES),
         Some(_) if !is_touched => return Ok(None),
         _ => (Vec::new(), MOST_BYTES_BY_DEFAULT),
     };
-    let found = rule_files::find(subject, &globs)?;
+    let found = rule_files::find(subject, &files, &globs)?;
     let paths = assignment.paths();
     let edits_rules = paths.iter().any(|path| found.contains_key(path));
-    let mut rules = rule_files::in_force(subject, found);
+    let mut rules = rule_files::in_force(subject, &files, found);
     rules.retain(|rule| rule.applies_to(subject, &paths));
     let listed = match attach(assignment, &rules, room) {
         listed if !listed.is_empty() => listed,

@@ -59,10 +59,14 @@ impl RuleFile {
 }
 
 /// The path of each rule file, and the folder that it governs.
-pub fn find(subject: &Subject, configured: &[String]) -> Result<BTreeMap<String, String>> {
+pub fn find(
+    subject: &Subject,
+    files: &[File],
+    configured: &[String],
+) -> Result<BTreeMap<String, String>> {
     // A guide for contributors is mostly about process, so it counts only where it is configured.
     let is_guide = |file: &File| file.name().to_uppercase().starts_with("CONTRIBUTING");
-    let touched = subject.files().iter().filter(|file| is_rule_file(file) && !is_guide(file));
+    let touched = files.iter().filter(|file| is_rule_file(file) && !is_guide(file));
     let mut scopes = BTreeMap::from_iter(
         touched.map(|it| (it.path.clone(), scope(it.previous_path.as_ref().unwrap_or(&it.path)))),
     );
@@ -86,9 +90,14 @@ pub fn find(subject: &Subject, configured: &[String]) -> Result<BTreeMap<String,
 }
 
 /// The nearest first, and in one folder its own files before those of tools.
-pub fn in_force(subject: &Subject, found: BTreeMap<String, String>) -> Vec<RuleFile> {
-    let mut rules =
-        Vec::from_iter(found.into_iter().filter_map(|(path, scope)| load(subject, path, scope)));
+pub fn in_force(
+    subject: &Subject,
+    files: &[File],
+    found: BTreeMap<String, String>,
+) -> Vec<RuleFile> {
+    let mut rules = Vec::from_iter(
+        found.into_iter().filter_map(|(path, scope)| load(subject, files, path, scope)),
+    );
     rules.sort_by_key(|it| {
         (
             Reverse(it.scope.matches('/').count()),
@@ -103,13 +112,13 @@ pub fn in_force(subject: &Subject, found: BTreeMap<String, String>) -> Vec<RuleF
 }
 
 /// A change cannot edit its own review, so a rule file that it adds is not yet in force.
-fn load(subject: &Subject, path: String, scope: String) -> Option<RuleFile> {
-    let side = match subject.file(&path).map(|file| file.status) {
+fn load(subject: &Subject, files: &[File], path: String, scope: String) -> Option<RuleFile> {
+    let side = match files.iter().find(|file| file.path == path).map(|file| file.status) {
         Some(Status::Added) => return None,
         Some(Status::Unchanged) | None => After,
         Some(_) => Before,
     };
-    subject.files().iter().find(|file| file.path.starts_with(&scope))?;
+    files.iter().find(|file| file.path.starts_with(&scope))?;
     let text = subject.text(&path, side).filter(|text| !text.as_str().trim().is_empty())?;
     Some(RuleFile { path, side, text, scope })
 }

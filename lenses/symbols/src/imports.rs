@@ -5,8 +5,9 @@ use prism_lens::prelude::*;
 
 use crate::{is_history, path};
 
-pub fn of(subject: &Subject, file: &str) -> Vec<Import> {
-    let mut imports = subject.importers(file, &[]).unwrap_or_default();
+/// Those in the files that match `globs`, or in all.
+pub fn of(subject: &Subject, file: &str, globs: &[&str]) -> Vec<Import> {
+    let mut imports = subject.importers(file, globs).unwrap_or_default();
     imports.retain(|it| !is_history(&it.at.path) && is_own(subject, it, file));
     imports
 }
@@ -47,10 +48,13 @@ fn is_own(subject: &Subject, import: &Import, file: &str) -> bool {
 /// The imports of the deleted or renamed `file` that nothing else satisfies.
 pub fn broken(subject: &Subject, file: &str) -> Vec<Import> {
     const MOST_NAMESAKES: usize = 20;
-    let (mut imports, name) = (of(subject, file), path::name(path::module(file)));
     // A folder is still a package without that one file.
     let is_package = file.ends_with(".go") || file.ends_with("__init__.py");
-    if imports.is_empty() || is_package && subject.exists(path::folder(file)) != Ok(Some(false)) {
+    if is_package && subject.exists(path::folder(file)) != Ok(Some(false)) {
+        return Vec::new();
+    }
+    let (mut imports, name) = (of(subject, file, &[]), path::name(path::module(file)));
+    if imports.is_empty() {
         return Vec::new();
     }
     // `a.js` may have become `a.ts`, `a.d.ts` or `a/index.js`.

@@ -12,6 +12,9 @@ use crate::{imports, is_distinctive, is_history, is_listed, path};
 /// A lens's fuel grows with the subject, and not with the other files that it reads.
 const MOST_BYTES: usize = 2_000_000;
 const MOST_FILES: usize = 25;
+const MOST_GLOBS: usize = 5_000;
+/// The languages in which any file can mean a definition without importing it.
+const SHARE_NAMES: &str = "java c cs swift rb php";
 
 /// A definition, which may be gone.
 #[derive(Clone, Copy)]
@@ -38,15 +41,19 @@ impl<'a> Usages<'a> {
     /// `None` without a target, or without a repository to look in.
     pub fn of(subject: &'a Subject<'a>, targets: &[Target]) -> Option<Usages<'a>> {
         subject.exists(targets.first()?.home).ok()??;
-        let mut names: Vec<_> = targets.iter().map(|it| it.name).collect();
+        let names: Vec<_> = targets.iter().map(|it| it.name).collect();
         let mut references = subject.references(&names, &[]).ok()?;
         let files = references.chunk_by(|a, b| a.at.path == b.at.path).map(|it| &it[0].at.path);
         let history: BTreeSet<_> = files.filter(|it| is_history(it)).cloned().collect();
         references.retain(|it| !history.contains(&it.at.path));
         references.sort_by(|a, b| a.name.cmp(&b.name));
+        let mut definitions = subject.definitions(&names, &[]).ok()?;
         let used = targets.iter().filter(|it| !named(&references, it.name).is_empty());
-        names.extend(used.map(|it| it.owner).filter(|it| !it.is_empty()));
-        let definitions = subject.definitions(&names, &[]).ok()?;
+        let members = used.filter(|it| !it.owner.is_empty() && !names.contains(&it.owner));
+        let (owners, globs): (BTreeSet<_>, BTreeSet<_>) =
+            members.filter_map(|it| Some((it.owner, reach(it.home)?))).unzip();
+        let globs = Vec::from_iter(globs.iter().map(String::as_str));
+        definitions.extend(subject.definitions(&Vec::from_iter(owners), &globs).ok()?);
         let (imports, bytes_read) = Default::default();
         Some(Usages { subject, definitions, references, imports, bytes_read })
     }
@@ -96,9 +103,15 @@ impl<'a> Usages<'a> {
         found
     }
 
+    /// A module's name is often a common word, so only the files that name a target are asked.
     fn imports_of(&self, file: &str) -> Rc<[Import]> {
-        let mut known = self.imports.borrow_mut();
-        known.entry(file.into()).or_insert_with(|| imports::of(self.subject, file).into()).clone()
+        let ask = || {
+            let users: BTreeSet<_> = self.references.iter().map(|it| &it.at.path).collect();
+            let users = users.iter().filter(|_| users.len() <= MOST_GLOBS);
+            let globs: Vec<_> = users.map(|it| globs::literal(it)).collect();
+            imports::of(self.subject, file, &Vec::from_iter(globs.iter().map(String::as_str)))
+        };
+        self.imports.borrow_mut().entry(file.into()).or_insert_with(|| ask().into()).clone()
     }
 
     fn means(&self, word: Node, target: Target, imports: &[&Import]) -> bool {
@@ -162,8 +175,17 @@ impl<'a> Usages<'a> {
                 path::folder(file) == path::folder(target.home)
                     && !self.namesakes(target).iter().any(defines)
             }
-            _ => is_only && is_listed(family, "java c cs swift rb php"),
+            _ => is_only && is_listed(family, SHARE_NAMES),
         }
+    }
+}
+
+/// The glob of the files whose namesakes matter to [`Usages::is_in_reach`].
+fn reach(home: &str) -> Option<String> {
+    match (path::family(home), path::folder(home)) {
+        ("go", "") => Some("/*.go".into()),
+        ("go", folder) => Some(globs::literal(folder) + "/*.go"),
+        (family, _) => is_listed(family, SHARE_NAMES).then(|| "**".into()),
     }
 }
 

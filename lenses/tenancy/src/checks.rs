@@ -30,12 +30,12 @@ pub fn is_check(node: Node) -> bool {
 
 /// `a.user_id != b`, `a.getOwner().equals(b)`, and `child.parent_id != parent_id`.
 fn compares_owner(node: Node) -> bool {
-    let is_equality = listed("equals Equals is isNot", node.name());
+    let is_equality = || listed("equals Equals is isNot", node.name());
     let sides = match node.role() {
         Role::Binary if ["==", "===", "!=", "!==", "is", "is not"].contains(&node.operator()) => {
             node.get(Part::Left).zip(node.get(Part::Right))
         }
-        Role::Call if is_equality => node.receiver().zip(node.argument(0)),
+        Role::Call if is_equality() => node.receiver().zip(node.argument(0)),
         _ => None,
     };
     let Some(sides) = sides.map(|(left, right)| [left.bare(), right.bare()]) else { return false };

@@ -11,8 +11,9 @@ use prism_lens::prelude::*;
 lens!(check);
 
 fn check(review: &Review) -> Result {
-    let adds_check = checks::is_any_added(review);
-    for function in review.edited_code().into_iter().filter(|it| is_server(review, it.after)) {
+    let edited = review.edited_code();
+    let adds_check = !edited.is_empty() && checks::is_any_added(review);
+    for function in edited.into_iter().filter(|it| is_server(review, it.after)) {
         filters::removed(review, function, adds_check)?;
         checks::removed(review, function, adds_check)?;
     }

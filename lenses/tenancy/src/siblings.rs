@@ -19,8 +19,9 @@ pub fn unscoped(review: &Review, root: Node) -> Result {
     let in_file = LazyCell::new(|| Vec::from_iter(whole().flat_map(queries::read)));
     for function in functions(root).filter(|it| it.is_changed()) {
         let all = queries::read(function);
-        let is_open =
-            all.iter().all(|it| it.scopes.is_empty()) && !code(function).any(checks::is_check);
+        let is_open = all.iter().any(|it| it.is_certain)
+            && all.iter().all(|it| it.scopes.is_empty())
+            && !code(function).any(checks::is_check);
         let mut new = all.iter().filter(|it| is_open && it.is_certain && it.node.is_changed());
         review.leads(NOTE, new.find(|it| is_exception(it, &in_file)).map(|it| it.node.hit()))?;
     }

@@ -36,9 +36,9 @@ const HEDGES: &str = "creat add new will would could should propos generat writ 
     former previous was no instead put plac suppos say custom overrid";
 const STAND_INS: &str = "foo bar baz my your example xxx xyz name some to new file yyyy";
 
-pub fn find(subject: &Subject, wanted: impl Fn(&File) -> bool) -> Vec<Claim> {
+pub fn find(subject: &Subject, files: &[File]) -> Vec<Claim> {
     let mut claims = Vec::new();
-    for file in subject.files().iter().filter(|file| wanted(file)) {
+    for file in files {
         if file.is("doc") || file.is("rules") {
             subject.text(&file.path, After).inspect(|text| in_document(file, text, &mut claims));
         } else if file.is("config") || file.name() == "package.json" {

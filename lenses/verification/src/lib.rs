@@ -30,7 +30,7 @@ const MISSING_SCRIPT: Rule = Rule {
 };
 
 fn check(review: &Review) -> Result {
-    let mut claims = claims::find(review, |_| true);
+    let mut claims = claims::find(review, review.files());
     claims.retain(|claim| claim.kind != Kind::Symbol);
     let Some(repository) = Repository::open(review, &claims) else { return Ok(()) };
     let mut seen = BTreeSet::new();
@@ -55,8 +55,7 @@ fn check(review: &Review) -> Result {
 }
 
 fn prompt(subject: &Subject, assignment: &Assignment, role: &str) -> Result<Option<String>> {
-    let batch: BTreeSet<_> = assignment.paths().into_iter().collect();
-    let claims = claims::find(subject, |file| batch.contains(&file.path));
+    let claims = claims::find(subject, &assignment.files());
     let facts = match Repository::open(subject, &claims) {
         Some(repository) => facts::table(subject, &repository, &claims),
         None if claims.is_empty() => "No names were looked up. Find the claims yourself.".into(),

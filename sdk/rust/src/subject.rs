@@ -36,6 +36,12 @@ impl<'a> Subject<'a> {
         self.files.get_or_init(|| self.host.files())
     }
 
+    /// The same with no `changed` lines. A prompt is built for each batch, so in a large change it
+    /// should ask for these, or for [`Assignment::files`](crate::Assignment::files).
+    pub fn files_without_lines(&self) -> Vec<File> {
+        self.host.files_without_lines()
+    }
+
     /// One file of the subject, by its current path.
     pub fn file(&self, path: &str) -> Option<&File> {
         let index = self.files().binary_search_by(|file| file.path.as_str().cmp(path));

@@ -168,7 +168,16 @@ impl Node {
 
     /// The first child that is this part of it.
     pub fn get(self, part: Part) -> Option<Node> {
-        self.all(part).next()
+        // Lenses spend much of their fuel here, and a loop takes less than `all` does.
+        let (nodes, end, mut index) = (&self.tree.host.nodes, self.raw().end, self.index + 1);
+        while index < end {
+            let child = &nodes[index as usize];
+            if self.tree.words[usize::from(child.part)].1 == part {
+                return Some(self.at_index(index));
+            }
+            index = child.end;
+        }
+        None
     }
 
     /// Every child that is this part of it, as the targets in `a, b := f()`.

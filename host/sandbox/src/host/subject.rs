@@ -72,6 +72,10 @@ impl host::HostSubject for HostState {
         self.list(view.files().collect())
     }
 
+    fn files_without_lines(&mut self, _: Handle) -> Result<Vec<wit::File>> {
+        self.list(self.call.view.files().map(bindings::without_lines).collect())
+    }
+
     /// Text has `\n` line ends and no byte-order mark. A secret is masked as `⟦secret:KIND⟧` on
     /// each line that it filled; KIND is `private-key`, a vendor's such as `github-token`, or the
     /// less certain `jwt`, `url-password` and `password`. `⟦hidden⟧` is no evidence of a secret.
