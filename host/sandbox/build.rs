@@ -34,7 +34,7 @@ fn main() -> Result<()> {
             let digests = [component, without_manifest(component)?].map(hex_digest);
             let file = folder.join(&digests[0]);
             fs::write(&file, engine.precompile_component(component)?)?;
-            entries += &format!("({digests:?}, include_bytes!({file:?})),");
+            entries += &format!("({digests:?}, &Pages(*include_bytes!({file:?}))),");
         }
     }
     Ok(fs::write(folder.join("compiled.rs"), format!("&[{entries}]"))?)

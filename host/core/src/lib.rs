@@ -56,7 +56,7 @@ pub use self::report::{
 };
 pub use self::sources::Sources;
 pub use self::span::Span;
-pub use self::text::{clip, count, decode, is_name, one_line};
+pub use self::text::{clip, count, decode, is_name, one_line, replace_all};
 pub use self::topic::Topic;
 pub use self::verdict::{Ground, conditions, decide, limitations, panel_warnings};
 pub use self::words::{

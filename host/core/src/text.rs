@@ -39,6 +39,14 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// Like `str::replace`, but many times as fast on a text without `old`.
+pub fn replace_all<'a>(text: &'a str, old: &str, new: &str) -> Cow<'a, str> {
+    match memchr::memmem::find(text.as_bytes(), old.as_bytes()) {
+        Some(_) => text.replace(old, new).into(),
+        None => text.into(),
+    }
+}
+
 /// Names of lenses and rules appear in paths, flags and comments, so they are kept plain.
 pub fn is_name(name: &str) -> bool {
     name.len() <= 48

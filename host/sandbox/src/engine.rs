@@ -12,6 +12,8 @@ pub(crate) fn engine() -> Result<Engine> {
         config.memory_reservation(0).memory_guard_size(64 << 10);
         config.memory_reservation_for_growth(32 << 20);
     }
+    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+    config.with_custom_code_memory(Some(std::sync::Arc::new(crate::in_place::Publisher)));
     Engine::new(&config)
         .map_err(|cause| Error::aborted(format!("cannot start the sandbox: {cause}")))
 }

@@ -10,6 +10,8 @@ mod engine;
 mod fault;
 mod host;
 mod imports;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod in_place;
 mod limits;
 mod loaded;
 mod log;

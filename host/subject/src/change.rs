@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use prism_core::{RepoPath, decode};
+use prism_core::{RepoPath, decode, replace_all};
 
 use crate::limits::{MAX_FILE_BYTES, MAX_NOTEBOOK_BYTES};
 use crate::notebook;
@@ -79,7 +79,7 @@ impl Blob {
     /// The whole text, with `\n` line ends.
     pub fn text(&self) -> Option<String> {
         match self {
-            Blob::Bytes(bytes) => Some(decode(bytes).replace("\r\n", "\n")),
+            Blob::Bytes(bytes) => Some(replace_all(&decode(bytes), "\r\n", "\n").into_owned()),
             _ => None,
         }
     }

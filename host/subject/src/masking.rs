@@ -1,6 +1,6 @@
 //! A file's text as lenses and models may see it.
 
-use prism_core::{RepoPath, language, secrets};
+use prism_core::{RepoPath, language, replace_all, secrets};
 use prism_syntax::Text;
 
 use crate::change::Blob;
@@ -8,8 +8,8 @@ use crate::notebook;
 use crate::raw::Raw;
 
 pub fn masked(plain: &str, path: &RepoPath, raw: &Raw) -> String {
-    let plain = plain.replace('\0', "␀");
-    let plain = if raw.placeholders_are_secrets { plain } else { secrets::disarm(&plain) };
+    let plain = replace_all(plain, "\0", "␀");
+    let plain = if raw.placeholders_are_secrets { plain } else { secrets::disarm(&plain).into() };
     secrets::mask(&plain, path.as_str()).into_owned()
 }
 

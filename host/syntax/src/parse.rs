@@ -152,6 +152,10 @@ fn embedded<'t>(markup: &'t Parsed, text: &str, holes: &[Range<usize>]) -> Vec<E
     let language = markup.grammar.0.name;
     let is_component = matches!(language, "vue" | "svelte");
     let (mut found, mut cursor) = (Vec::new(), markup.tree.walk());
+    let has_code = |lower: String| lower.contains("<script") || lower.contains("<style");
+    if !is_component && !has_code(text.to_ascii_lowercase()) {
+        return found;
+    }
     let (mut tag, mut attribute) = ("", "");
     loop {
         let node = cursor.node();

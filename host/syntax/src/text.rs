@@ -40,7 +40,7 @@ pub struct Text {
 
 impl Text {
     pub fn new(content: String, language: Option<&'static str>, known: Option<Vec<u32>>) -> Text {
-        let breaks = content.match_indices('\n').map(|(at, _)| at + 1);
+        let breaks = memchr::memchr_iter(b'\n', content.as_bytes()).map(|at| at + 1);
         let starts = [0].into_iter().chain(breaks).filter(|at| *at < content.len()).collect();
         let (folded, sketch, parsed, tree, terms, outline, facts, values, words) =
             Default::default();

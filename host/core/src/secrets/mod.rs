@@ -23,6 +23,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use self::source::Source;
+use crate::text::replace_all;
 
 /// How the placeholder of a recognised secret starts.
 pub const PLACEHOLDER: &str = "⟦secret:";
@@ -71,7 +72,7 @@ pub fn credentials(text: &str) -> Vec<Range<usize>> {
 
 /// Alters text that merely looks like a placeholder, so that a placeholder always means a secret.
 pub fn disarm(text: &str) -> String {
-    text.replace(PLACEHOLDER, DISARMED)
+    replace_all(text, PLACEHOLDER, DISARMED).into_owned()
 }
 
 /// What has a known form. Where two overlap, the more specific finder wins.
