@@ -9,6 +9,19 @@ use wasmtime::component::Component;
 
 use crate::fault::Fault;
 
+/// A compiled component. It must outlive all that is made from it.
+pub(crate) struct Code {
+    pub component: Component,
+    /// Where its code lies, unless wasmtime has a copy. It is dropped last.
+    pub _memory: Option<Box<dyn Send + Sync>>,
+}
+
+impl From<Component> for Code {
+    fn from(component: Component) -> Code {
+        Code { component, _memory: None }
+    }
+}
+
 pub(crate) struct CompileCache {
     entries: Sealed,
     /// Differs between wasmtime versions, settings and processors.
@@ -28,12 +41,16 @@ impl CompileCache {
         engine: &Engine,
         digest: &Digest,
         compile: impl FnOnce() -> Result<Vec<u8>, Fault>,
-    ) -> Result<Component, Fault> {
+    ) -> Result<Code, Fault> {
         // The name is authenticated too, so no other entry can pass for this one.
         let name = format!("{}-{:016x}", digest.hex(), self.compatibility);
-        #[cfg(target_os = "linux")]
-        if let Some(component) = self.map(engine, &name) {
-            return Ok(component);
+        #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+        if let Some(pages) =
+            self.entries.read_into(&name, name.as_bytes(), crate::in_place::Mapping::new)
+        {
+            // SAFETY: these bytes carry the tag that only `Sealed::write` can make, as below.
+            #[expect(unsafe_code, reason = "wasmtime cannot check compiled code itself")]
+            return unsafe { pages.load(engine) }.map_err(Fault::unloadable);
         }
         let compiled = match self.entries.read(&name, name.as_bytes()) {
             Some(compiled) => compiled,
@@ -42,24 +59,8 @@ impl CompileCache {
         // SAFETY: these bytes are wasmtime's own output: either fresh from `compile`, or read
         // into memory and there found to carry the tag that only `Sealed::write` can make.
         #[allow(unsafe_code, reason = "wasmtime cannot check compiled code itself")]
-        unsafe { Component::deserialize(engine, compiled) }.map_err(Fault::unloadable)
-    }
-
-    /// Opens an entry into a file in memory, from which wasmtime maps code and data. From bytes it
-    /// would copy both again, which for a Python lens takes longer than the rest of a review.
-    #[cfg(target_os = "linux")]
-    fn map(&self, engine: &Engine, name: &str) -> Option<Component> {
-        use std::fs::File;
-        use std::os::fd::AsRawFd;
-
-        use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
-
-        let file = memfd_create("lens", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING).ok()?;
-        let file = self.entries.read_into(name, name.as_bytes(), File::from(file))?;
-        fcntl_add_seals(&file, SealFlags::WRITE | SealFlags::SHRINK | SealFlags::GROW).ok()?;
-        let path = format!("/proc/self/fd/{}", file.as_raw_fd());
-        // SAFETY: as in `load`, and the file is this process's own and can no longer change.
-        #[allow(unsafe_code, reason = "wasmtime cannot check compiled code itself")]
-        unsafe { Component::deserialize_file(engine, path) }.ok()
+        unsafe { Component::deserialize(engine, compiled) }
+            .map(Code::from)
+            .map_err(Fault::unloadable)
     }
 }

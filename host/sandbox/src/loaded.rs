@@ -10,6 +10,7 @@ use wasmtime::{Result, Store, Trap, UpdateDeadline};
 
 use crate::bindings::LensPre;
 use crate::bindings::exports::prism::lens::reviewer;
+use crate::cache::Code;
 use crate::call::{Assignment, Call, Checked, Outcome, Prompted};
 use crate::fault::Fault;
 use crate::host::HostState;
@@ -22,13 +23,16 @@ const MAX_PATTERNS_TRIED: usize = 1_024;
 #[derive(Clone)]
 pub struct Loaded {
     lens: Arc<LensPre<HostState>>,
+    /// Fields are dropped in order, so this outlives the lens.
+    _code: Arc<Code>,
     /// Its author's tests would otherwise compile every pattern for every case.
     tried: Patterns,
 }
 
 impl Loaded {
-    pub(crate) fn new(lens: LensPre<HostState>) -> Loaded {
-        Loaded { lens: Arc::new(lens), tried: Patterns::keeping(MAX_PATTERNS_TRIED) }
+    pub(crate) fn new(lens: LensPre<HostState>, code: Code) -> Loaded {
+        let tried = Patterns::keeping(MAX_PATTERNS_TRIED);
+        Loaded { lens: Arc::new(lens), _code: Arc::new(code), tried }
     }
 
     pub fn check(&self, call: &Call) -> Outcome<Checked> {

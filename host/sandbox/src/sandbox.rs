@@ -46,22 +46,23 @@ impl Sandbox {
             Maker::Prism => self.engine.precompile_component(component).map_err(Fault::unloadable),
             Maker::Stranger => compiler::compile_in_child(&self.home, component),
         };
-        let component = match built_in::load(&self.engine, digest) {
-            Some(component) => component,
+        let code = match built_in::load(&self.engine, digest) {
+            Some(component) => component.into(),
             None => {
                 let cache = self.cache.get_or_init(|| CompileCache::new(&self.home, &self.engine));
                 cache.load(&self.engine, digest, compile)?
             }
         };
-        imports::check(&component)?;
+        let component = &code.component;
+        imports::check(component)?;
         let mut linker = Linker::new(&self.engine);
         bindings::Lens::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)
-            .and_then(|()| wasi::add_to_linker(&mut linker, &component))
+            .and_then(|()| wasi::add_to_linker(&mut linker, component))
             .map_err(Fault::unloadable)?;
         let lens =
-            linker.instantiate_pre(&component).and_then(LensPre::new).map_err(Fault::unloadable)?;
+            linker.instantiate_pre(component).and_then(LensPre::new).map_err(Fault::unloadable)?;
         self.ticker.get_or_init(|| self.start_ticking());
-        Ok(Loaded::new(lens))
+        Ok(Loaded::new(lens, code))
     }
 
     fn start_ticking(&self) {

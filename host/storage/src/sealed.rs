@@ -29,9 +29,9 @@ const SEAL_BYTES: usize = MAX_TAG_LEN + NONCE_LEN;
 /// its sealed content, its tag and its nonce, and is sealed to the tag of the one before it.
 pub struct Sealed {
     folder: PathBuf,
-    /// For an entry's first part, and for the others. Without keys, as in a read-only home, nothing
-    /// is cached.
-    keys: Option<[LessSafeKey; 2]>,
+    /// For an entry's first part, for the others, and for [`Sealed::condense`]. Without keys, as in
+    /// a read-only home, nothing is cached.
+    keys: Option<[LessSafeKey; 3]>,
 }
 
 impl Sealed {
@@ -43,21 +43,28 @@ impl Sealed {
                 let purpose = [folder.as_bytes(), ending];
                 Some(LessSafeKey::new(master.expand(&purpose, &AES_256_GCM).ok()?.into()))
             };
-            Some([key(b"")?, key(b"/rest")?])
+            Some([key(b"")?, key(b"/rest")?, key(b"/condense")?])
         });
         Sealed { folder: home.cache.join(folder), keys }
     }
 
     /// What [`Sealed::write`] was given together with these very bytes as `about`.
     pub fn read(&self, name: &str, about: &[u8]) -> Option<Vec<u8>> {
-        self.read_into(name, about, Vec::new())
+        self.read_into(name, about, |_| Some(Vec::new()))
     }
 
-    /// Like [`Sealed::read`]. `sink` is given back only if it holds all of the content.
-    pub fn read_into<W: Write>(&self, name: &str, about: &[u8], mut sink: W) -> Option<W> {
-        let ([first, rest], mut file) =
+    /// Like [`Sealed::read`]. `sink` is told the most bytes that it will get, and what it makes is
+    /// given back only if it holds all of the content.
+    pub fn read_into<W: Write>(
+        &self,
+        name: &str,
+        about: &[u8],
+        sink: impl FnOnce(usize) -> Option<W>,
+    ) -> Option<W> {
+        let ([first, rest, _], mut file) =
             (self.keys.as_ref()?, File::open(self.folder.join(name)).ok()?);
         let mut left = file.metadata().ok()?.len();
+        let mut sink = sink(left.try_into().ok()?)?;
         let (mut buffer, mut previous) = (Vec::new(), None::<[u8; MAX_TAG_LEN]>);
         loop {
             buffer.resize(left.min((PART_BYTES + SEAL_BYTES) as u64) as usize, 0);
@@ -78,7 +85,7 @@ impl Sealed {
     /// A cache that cannot be written only costs time.
     pub fn write(&self, name: &str, about: &[u8], content: &[u8]) {
         let written = || {
-            let ([first, rest], mut entry) = (self.keys.as_ref()?, Vec::<u8>::new());
+            let ([first, rest, _], mut entry) = (self.keys.as_ref()?, Vec::<u8>::new());
             let mut previous = None::<Tag>;
             for start in (0..=content.len()).step_by(PART_BYTES) {
                 let (nonce, at) = (random()?, entry.len());
@@ -95,6 +102,22 @@ impl Sealed {
             files::replace_private(&self.folder.join(name), &entry).ok()
         };
         written().and_then(|()| self.trim());
+    }
+
+    /// Stands for many megabytes as `about`, which ring would go through five times as slowly.
+    /// Every text has the same nonces, so the result is as secret as the key and serves nothing else.
+    pub fn condense(&self, bytes: &[u8]) -> Vec<u8> {
+        let Some([.., key]) = &self.keys else { return Vec::new() };
+        let (mut tags, mut buffer) = (Vec::new(), Vec::new());
+        for (number, part) in (0_u64..).zip(bytes.chunks(PART_BYTES)) {
+            let mut nonce = [0; NONCE_LEN];
+            nonce[..8].copy_from_slice(&number.to_le_bytes());
+            part.clone_into(&mut buffer);
+            let nonce = Nonce::assume_unique_for_key(nonce);
+            let tag = key.seal_in_place_separate_tag(nonce, Aad::empty(), &mut buffer);
+            tags.extend(tag.expect("a part is small enough").as_ref());
+        }
+        tags
     }
 
     /// Keeps the newest entries that fit.
@@ -134,12 +157,26 @@ mod tests {
     use super::*;
 
     #[test]
+    fn condensing_tells_a_changed_moved_or_missing_part() {
+        let key = LessSafeKey::new(ring::aead::UnboundKey::new(&AES_256_GCM, &[1; 32]).unwrap());
+        let sealed = Sealed { folder: PathBuf::new(), keys: Some([key.clone(), key.clone(), key]) };
+        let (a, b) = (&*vec![1; PART_BYTES], &*vec![2; PART_BYTES]);
+        let texts =
+            [[a, b, b"c"], [a, b, b"d"], [b, a, b"c"], [a, b, b""], [a, b, b"c\0"], [a, b, b"c"]];
+        let condensed = texts.map(|parts| sealed.condense(&parts.concat()));
+        assert_eq!(
+            condensed.each_ref().map(|it| *it == condensed[0]),
+            [true, false, false, false, false, true]
+        );
+    }
+
+    #[test]
     fn no_part_of_an_entry_can_be_dropped_moved_or_taken_from_another() {
         let folder = tempfile::tempdir().unwrap();
         let key = |byte| {
             LessSafeKey::new(ring::aead::UnboundKey::new(&AES_256_GCM, &[byte; 32]).unwrap())
         };
-        let sealed = Sealed { folder: folder.path().into(), keys: Some([key(1), key(2)]) };
+        let sealed = Sealed { folder: folder.path().into(), keys: Some([key(1), key(2), key(3)]) };
         let parts = |length: usize| {
             let content = Vec::from_iter((0..length).map(|at| (at % 251) as u8));
             sealed.write("entry", b"about", &content);

@@ -34,14 +34,15 @@ impl Hashed {
     /// digest that they should have. Checking the seal reads every byte too, many times faster.
     pub fn remembered(home: &Home, component: Vec<u8>, expected: &Digest) -> Hashed {
         let kept = Sealed::open(home, "digests");
-        let known = kept.read(expected.hex(), &component);
+        let about = kept.condense(&component);
+        let known = kept.read(expected.hex(), &about);
         if let Some((digest, code)) = known.and_then(|json| serde_json::from_slice(&json).ok()) {
             return Hashed { component: component.into(), digest, code };
         }
         let hashed = Hashed::new(component);
         let json = serde_json::to_vec(&(&hashed.digest, &hashed.code)).expect("plain data");
         if hashed.digest == *expected {
-            kept.write(expected.hex(), &hashed.component, &json);
+            kept.write(expected.hex(), &about, &json);
         }
         hashed
     }
