@@ -192,7 +192,7 @@ impl Bucket {
         mut edit: impl FnMut(Option<String>) -> Result<Option<String>>,
     ) -> Result<()> {
         let turn = &self.turns[self.hasher.hash_one(file) as usize % self.turns.len()];
-        let _turn = locked(&turn);
+        let _turn = locked(turn);
         let mut contest = Contest::start(file);
         loop {
             let (old, version) = self.get(file, u64::MAX)?.unzip();
