@@ -49,12 +49,13 @@ fn add(earlier: FileDiff, later: &FileDiff) -> Option<FileDiff> {
         after.extend(moved(*number, &later.hunks).map(|number| (number, line.clone())));
     }
     let is_binary = earlier.binary || later.binary;
-    let summed = if is_binary { Vec::new() } else { hunks(learned, after) };
-    let is_deleted = later.new.is_none() && !later.hunks.is_empty();
-    if (earlier.old.is_none() && !is_whole(summed.iter().map(|it| (&it.new, &it.old))))
-        || (is_deleted && !is_whole(summed.iter().map(|it| (&it.old, &it.new))))
-    {
+    let mut summed = if is_binary { Vec::new() } else { hunks(learned, after) };
+    if earlier.old.is_none() && !is_whole(summed.iter().map(|it| (&it.new, &it.old))) {
         return None;
+    }
+    if later.new.is_none() && !is_whole(summed.iter().map(|it| (&it.old, &it.new))) {
+        // `git diff -D` leaves out the text of a deleted file, and so does the sum.
+        later.hunks.is_empty().then(|| summed.clear())?;
     }
     Some(FileDiff {
         new: later.new.clone(),
@@ -111,6 +112,13 @@ mod tests {
         let hunks = vec![DiffHunk { old: side(old), new: side(new) }];
         let path = RepoPath::new("a.py");
         FileDiff { old: path.clone(), new: path, hunks, ..FileDiff::default() }
+    }
+
+    #[test]
+    fn an_edited_file_that_is_then_deleted_without_its_text_is_only_deleted() {
+        let edited = edit(&mut Vec::from_iter((0..9).map(|n| n.to_string())), (4, 1, 2));
+        let deleted = FileDiff { old: edited.old.clone(), ..FileDiff::default() };
+        assert_eq!(sum(&[edited, deleted.clone()]).unwrap(), [deleted]);
     }
 
     proptest! {
