@@ -32,3 +32,13 @@ pub(super) fn run(input: &[u8]) -> bool {
     assert!(words.all(|it| shown.contains(it)), "some of its code is not reviewed");
     true
 }
+
+#[test]
+fn a_binary_one_has_as_changed_only_the_lines_with_a_credential() {
+    let token = ["ghp", "_", "q7ZkWm2xR9vTb4Ln", "Hc8sYd3fPj6uEa1gKt5o"].concat();
+    let file = &snapshot(format!("{{\n\0\n{token}\n}}\n").as_bytes()).files[0];
+    assert_eq!(
+        Vec::from_iter(file.hunks.iter().map(|it| (it.after.start, it.after.end))),
+        [(2, 3)]
+    );
+}

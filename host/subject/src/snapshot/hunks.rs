@@ -36,9 +36,16 @@ impl Hunk {
 
 /// `before` and `after` are the texts of the change's two sides.
 pub(crate) fn between(change: &Change, before: &str, after: &str) -> Vec<Hunk> {
-    let (Some(Blob::Partial(old)), Some(Blob::Partial(new))) = (&change.before, &change.after)
-    else {
-        return diff([lines(before, &change.before), lines(after, &change.after)], [0, 0]);
+    let (old, new) = match (&change.before, &change.after) {
+        (Some(Blob::Partial(old)), Some(Blob::Partial(new))) => (old, new),
+        // The lines between the known ones are only padding.
+        (None, Some(Blob::Partial(new))) => {
+            let runs = series::hunks(Default::default(), new.clone()).into_iter();
+            return runs
+                .map(|it| Hunk { before: 0..0, after: it.new.skipped..it.new.end() })
+                .collect();
+        }
+        _ => return diff([lines(before, &change.before), lines(after, &change.after)], [0, 0]),
     };
     let of_run = |run: DiffHunk| {
         let sides = [&run.old, &run.new];
