@@ -5,9 +5,7 @@ use prism_core::Digest;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-/// Starts on a page of its own.
-#[repr(C, align(4096))]
-pub(crate) struct Pages<T: ?Sized>(pub T);
+use crate::compiled::Pages;
 
 /// Each component's digest with and without its manifest, and its compiled code.
 static COMPILED: &[([&str; 2], &Pages<[u8]>)] = include!(concat!(env!("OUT_DIR"), "/compiled.rs"));

@@ -7,20 +7,8 @@ use prism_storage::{Home, Sealed};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
+use crate::compiled::Code;
 use crate::fault::Fault;
-
-/// A compiled component. It must outlive all that is made from it.
-pub(crate) struct Code {
-    pub component: Component,
-    /// Where its code lies, unless wasmtime has a copy. It is dropped last.
-    pub _memory: Option<Box<dyn Send + Sync>>,
-}
-
-impl From<Component> for Code {
-    fn from(component: Component) -> Code {
-        Code { component, _memory: None }
-    }
-}
 
 pub(crate) struct CompileCache {
     entries: Sealed,

@@ -12,8 +12,7 @@ use rustix::mm::{self, Advice, MapFlags, MprotectFlags, ProtFlags, mprotect};
 use wasmtime::component::Component;
 use wasmtime::{CustomCodeMemory, Engine, Result};
 
-use crate::built_in::Pages;
-use crate::cache::Code;
+use crate::compiled::{Code, Pages};
 
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 

@@ -5,6 +5,7 @@ mod built_in;
 mod cache;
 mod call;
 mod code;
+mod compiled;
 mod compiler;
 mod engine;
 mod fault;

@@ -10,8 +10,8 @@ use wasmtime::{Result, Store, Trap, UpdateDeadline};
 
 use crate::bindings::LensPre;
 use crate::bindings::exports::prism::lens::reviewer;
-use crate::cache::Code;
 use crate::call::{Assignment, Call, Checked, Outcome, Prompted};
+use crate::compiled::Code;
 use crate::fault::Fault;
 use crate::host::HostState;
 use crate::limits::{MAX_ARGUMENT_BYTES, MAX_HANDLES, MAX_PROMPT_BYTES, Usage};
