@@ -91,8 +91,8 @@ def sizes() -> Iterator[Trial]:
         first = [added("a.txt", 1), "+", "word " * (MIB // 5), "\n"]
         return {"change.diff": chain(first, numbered(patches, patch))}
 
-    yield Trial("diff filled out: 250 patches to 1 MiB", series(250), command=DIFF)
-    yield Trial("diff filled out: past", series(50_000), (2,), "more than 512 MiB", DIFF)
+    yield Trial("diff series: 250 patches to 1 MiB", series(250), command=DIFF)
+    yield Trial("diff series: past", series(50_000), (2,), "more than 512 MiB", DIFF)
 
 
 def settings() -> Iterator[Trial]:

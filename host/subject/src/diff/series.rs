@@ -5,15 +5,29 @@ use std::collections::BTreeMap;
 use prism_core::{Error, RepoPath, Result, Side};
 
 use super::{DiffHunk, FileDiff, Lines, is_whole};
+use crate::limits::too_large;
+
+/// Each patch copies what the earlier ones show of its file, and a line weighs 100 bytes more.
+///
+/// Limit: What adding up a series of patches copies. Exit 2.
+const MAX_COPIED_BYTES: usize = 512 << 20;
 
 /// The lines that are known of one side of a file, by number.
 type Known = BTreeMap<u32, String>;
 
 pub(crate) fn sum(diffs: &[FileDiff]) -> Result<Vec<FileDiff>> {
-    let mut sums = BTreeMap::<&RepoPath, FileDiff>::new();
+    let (mut sums, mut copied) = (BTreeMap::<&RepoPath, FileDiff>::new(), 0);
     for diff in diffs {
         let Some(path) = diff.path() else { continue };
         let source = if diff.copied { path } else { diff.old.as_ref().unwrap_or(path) };
+        let shown = sums.get(source).into_iter().flat_map(|earlier| &earlier.hunks);
+        let shown = shown.flat_map(|hunk| hunk.old.lines.iter().chain(&hunk.new.lines));
+        copied += shown.map(|line| line.len() + 100).sum::<usize>();
+        if copied > MAX_COPIED_BYTES {
+            let max = MAX_COPIED_BYTES >> 20;
+            return Err(too_large(format!("adding up the patches copies more than {max} MiB"))
+                .help("give one diff instead: `git diff BASE HEAD`"));
+        }
         let sum = match sums.remove(source) {
             None => diff.clone(),
             Some(earlier) => add(earlier, diff).ok_or_else(|| {
@@ -119,6 +133,15 @@ mod tests {
         let edited = edit(&mut Vec::from_iter((0..9).map(|n| n.to_string())), (4, 1, 2));
         let deleted = FileDiff { old: edited.old.clone(), ..FileDiff::default() };
         assert_eq!(sum(&[edited, deleted.clone()]).unwrap(), [deleted]);
+    }
+
+    #[test]
+    fn a_series_that_would_take_minutes_to_add_up_is_refused() {
+        let mut file = vec!["a".repeat(16 << 20)];
+        let mut series = vec![edit(&mut file, (0, 1, 1))];
+        series.extend((0..40).map(|_| edit(&mut file, (1, 0, 1))));
+        assert!(sum(&series[..2]).is_ok());
+        assert!(sum(&series).unwrap_err().message.contains("more than 512 MiB"));
     }
 
     proptest! {
